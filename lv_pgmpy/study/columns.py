@@ -1,0 +1,200 @@
+"""Deciding what a column is, and encoding it."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lv_pgmpy.messages import listing
+from lv_pgmpy.study.limits import MAX_STATES
+from lv_pgmpy.study.study import MISSING_CODE
+
+VariableTypes = str | Mapping[Hashable, str] | None
+
+# A numeric column with more distinct values than this is a measurement.
+MAX_CODES = 20
+_NAMED_LIKE_AN_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|index|barcode)$)|[a-z]I[dD]$")
+
+
+class Column(NamedTuple):
+    """An encoded column. `states` is None for a continuous one."""
+
+    values: np.ndarray
+    states: tuple[Hashable, ...] | None
+
+
+def in_natural_order(names: Iterable[Hashable]) -> list[Hashable]:
+    """Sort names of any types, with `x2` before `x10`."""
+
+    def key(name: Hashable) -> tuple[list[int | str], str]:
+        parts = re.split(r"([0-9]+)", str(name))
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)], repr(name)
+
+    return sorted(names, key=key)
+
+
+def encode(
+    column: pd.Series, bounds: np.ndarray, *, demand: str | None, prefer: str | None, states: Sequence[Hashable] | None
+) -> Column | str:
+    """Encode a column, or return the reason why it is no variable.
+
+    Parameters
+    ----------
+    column : the cells, grouped by experiment.
+    bounds : where each experiment starts and the last one stops.
+    demand : the type that the user gave this very column.
+    prefer : the type that the user gave every column. Text stays discrete, and identifiers are still set aside.
+    states : the states that the user declared.
+    """
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, and column {column.name!r} is complex.")
+    if states is not None:
+        return _with_declared_states(column, states)
+    if column.dtype.kind in "iuf":
+        # The head is enough to tell most measurements, and spares them the hashing.
+        many = len(pd.unique(column.to_numpy()[: 10 * MAX_CODES])) > MAX_CODES + 1
+        if many and (demand or prefer) != "discrete":
+            return _measurement(column.name, column.to_numpy(dtype=float, na_value=np.nan), bounds, demand)
+    codes, distinct = _factorize(column)
+    if not distinct:
+        return "it is empty"
+    numbers = _as_numbers(distinct)
+    if not np.isnan(numbers).any():
+        _check_finite(column.name, numbers)
+        categorical = isinstance(column.dtype, pd.CategoricalDtype)
+        looks_coded = _are_codes(numbers, codes) or (categorical and not _mostly_unique(codes, distinct))
+        kind = demand or prefer or ("discrete" if looks_coded else "continuous")
+        if kind == "continuous" or (demand is None and not looks_coded):
+            measured = _measurement(column.name, np.append(numbers, np.nan)[codes], bounds, demand)
+            if kind == "continuous" or isinstance(measured, str):
+                return measured
+            if (numbers % 1).any() or _mostly_unique(codes, distinct):
+                raise ValueError(
+                    f"Column {column.name!r} holds measurements ({len(distinct):,} distinct values), but discrete "
+                    "data are needed here. Bin it with Discretizer, or use a score for continuous data."
+                )
+    elif demand == "continuous" or (demand is None and _numbers_with_stray_text(numbers)):
+        text = [value for value, number in zip(distinct, numbers, strict=True) if np.isnan(number)]
+        raise ValueError(
+            f"Column {column.name!r} holds text where numbers are expected: {listing(text, 3)}. Leave missing cells "
+            "empty, or set the column's type in variable_types."
+        )
+    elif demand is None and _mostly_unique(codes, distinct):
+        return f"it looks like identifiers ({len(distinct):,} distinct labels in {len(codes):,} rows)"
+    return _discrete(column.name, codes, distinct, numbers)
+
+
+def _factorize(column: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
+    """Each cell's index into the distinct values that occur, -1 for missing and blank cells."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, distinct = column.array.codes, column.dtype.categories.tolist()
+        keep = np.bincount(codes + np.int32(1), minlength=len(distinct) + 1)[1:] > 0
+    else:
+        try:
+            codes, uniques = pd.factorize(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array)
+        except TypeError as error:
+            raise TypeError(
+                f"In column {column.name!r}, each argument must be a string or a number: {error}."
+            ) from error
+        distinct = (pd.Index(uniques) if column.dtype.kind in "mM" else uniques).tolist()
+        keep = np.ones(len(distinct), dtype=bool)
+    keep &= np.array([not isinstance(value, str) or bool(value.strip()) for value in distinct], dtype=bool)
+    if keep.all():
+        return codes, distinct
+    renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, MISSING_CODE), MISSING_CODE)
+    return renumbered[codes], [value for value, kept in zip(distinct, keep, strict=True) if kept]
+
+
+def _as_numbers(distinct: list[Hashable]) -> np.ndarray:
+    """The number that each value is or spells, else NaN."""
+
+    def number(value: object) -> float:
+        try:
+            # Python reads "1_2" as twelve; people mean a label.
+            readable = isinstance(value, Real | np.bool_) or (isinstance(value, str) and "_" not in value)
+            return float(value) if readable else np.nan  # type: ignore[arg-type]
+        except ValueError:
+            return np.nan
+
+    return np.array([number(value) for value in distinct])
+
+
+def _are_codes(numbers: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether a numeric column stands for categories: few values, and either small integers or repeated."""
+    if len(numbers) > MAX_CODES:
+        return False
+    if not (numbers % 1).any() and np.ptp(numbers) < 10:
+        return True
+    return bool(2 * (np.bincount(codes[codes >= 0]) > 1).sum() > len(numbers) or len(numbers) == 1)
+
+
+def _mostly_unique(codes: np.ndarray, distinct: list[Hashable]) -> bool:
+    return len(distinct) > MAX_CODES and 2 * len(distinct) > np.count_nonzero(codes >= 0)
+
+
+def _numbers_with_stray_text(numbers: np.ndarray) -> bool:
+    n_text = int(np.isnan(numbers).sum())
+    return len(numbers) - n_text > max(MAX_CODES, n_text)
+
+
+def _check_finite(name: Hashable, values: np.ndarray) -> None:
+    if np.isinf(values).any():
+        raise ValueError(f"Column {name!r} holds infinite values (inf). Replace them with NaN to mark them missing.")
+
+
+def _measurement(name: Hashable, values: np.ndarray, bounds: np.ndarray, demand: str | None) -> Column | str:
+    _check_finite(name, values)
+    if demand is None and _numbers_the_rows(name, values, bounds):
+        return "it looks like identifiers (it numbers the rows)"
+    # Adding zero turns -0.0 into 0.0, and copies, so the user's array is never aliased.
+    return Column(values + 0.0, None)
+
+
+def _numbers_the_rows(name: Hashable, values: np.ndarray, bounds: np.ndarray) -> bool:
+    """Whether a column of integers is a counter, over all rows or within experiments, or is named like a key."""
+    if len(values) <= MAX_CODES or (values[:MAX_CODES] % 1).any() or (values % 1).any():
+        return False
+    if _NAMED_LIKE_AN_IDENTIFIER.search(str(name)):
+        return True
+    blocks = np.split(values, bounds[1:-1])
+
+    def counts_up(block: np.ndarray) -> bool:
+        # Filtering rows leaves gaps, but measurements this dense would repeat.
+        return bool(np.ptp(block) < 2 * len(block) and len(pd.unique(block)) == len(block))
+
+    return counts_up(values) or (max(map(len, blocks)) > MAX_CODES and all(map(counts_up, blocks)))
+
+
+def _discrete(name: Hashable, codes: np.ndarray, distinct: list[Hashable], numbers: np.ndarray) -> Column:
+    """Number the states in sorted order. Values that spell the same number, like 1 and "1", are one state."""
+    if len(distinct) > MAX_STATES:
+        raise ValueError(
+            f"Column {name!r} has {len(distinct):,} states, and the limit is {MAX_STATES}. "
+            "Merge its states, bin it with Discretizer, or leave it out."
+        )
+    all_text = all(isinstance(value, str) for value in distinct)
+    if np.isnan(numbers).any() or (all_text and len(set(numbers)) < len(numbers)):
+        states = in_natural_order(distinct)
+        rank = {state: position for position, state in enumerate(states)}
+        renumbered = [rank[value] for value in distinct]
+    else:
+        # Missing cells turn pandas' integers into floats, which should not rename the states.
+        whole = not (numbers % 1).any()
+        named = {n: int(v) if whole and isinstance(v, float) else v for n, v in zip(numbers, distinct, strict=True)}
+        ordered = sorted(named)
+        states, renumbered = [named[n] for n in ordered], [ordered.index(n) for n in numbers]
+    return Column(np.array([*renumbered, MISSING_CODE], dtype=np.int16).take(codes), tuple(states))
+
+
+def _with_declared_states(column: pd.Series, states: Sequence[Hashable]) -> Column:
+    rank = {state: position for position, state in enumerate(states)}
+    if not 0 < len(rank) == len(states) <= MAX_STATES:
+        raise ValueError(f"state_names must give column {column.name!r} between 1 and {MAX_STATES} distinct states.")
+    codes, distinct = _factorize(column)
+    if unknown := [value for value in distinct if value not in rank]:
+        raise ValueError(f"Column {column.name!r} holds {listing(unknown)}, which state_names does not list for it.")
+    renumbered = np.array([*(rank[value] for value in distinct), MISSING_CODE], dtype=np.int16)
+    return Column(renumbered.take(codes), tuple(states))
