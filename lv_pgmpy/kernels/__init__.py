@@ -1,0 +1,1 @@
+"""Compiled loops, on numpy and numba alone. They read and write arrays that their callers allocate."""

@@ -18,10 +18,6 @@ from lv_pgmpy.study.study import Study, is_missing
 Table = pd.DataFrame | Mapping[Hashable, pd.DataFrame] | ArrayLike
 
 
-class DataWarning(UserWarning):
-    """The data needed a treatment that the user should know of. The fitted model's `notes_` repeats it."""
-
-
 def make_study(
     X: Table,
     experiment: Any = None,
@@ -64,8 +60,6 @@ def make_study(
         notes[-1] += " To model a column regardless, give its type in variable_types."
     if design.split:
         notes.append(f"Rows of {listing(design.split)} differ in their targets, so each set became an experiment.")
-    for note in notes:
-        warnings.warn(note, DataWarning, stacklevel=3)
 
     variables = in_natural_order(kept)
     position = {name: v for v, name in enumerate(variables)}

@@ -46,7 +46,8 @@ def encode(
     column : the cells, grouped by experiment.
     bounds : where each experiment starts and the last one stops.
     demand : the type that the user gave this very column.
-    prefer : the type that the user gave every column. Text stays discrete, and identifiers are still set aside.
+    prefer : the type that the user gave every column. Text and categories stay discrete, and identifiers
+        are still set aside.
     states : the states that the user declared.
     """
     if column.dtype.kind == "c":
@@ -66,7 +67,7 @@ def encode(
         _check_finite(column.name, numbers)
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         looks_coded = _are_codes(numbers, codes) or (categorical and not _mostly_unique(codes, distinct))
-        kind = demand or prefer or ("discrete" if looks_coded else "continuous")
+        kind = demand or (None if categorical else prefer) or ("discrete" if looks_coded else "continuous")
         if kind == "continuous" or (demand is None and not looks_coded):
             measured = _measurement(column.name, np.append(numbers, np.nan)[codes], bounds, demand)
             if kind == "continuous" or isinstance(measured, str):

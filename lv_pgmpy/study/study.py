@@ -1,16 +1,21 @@
 """A validated, encoded set of experiments."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from lv_pgmpy.lazy import Transient, lazy
 from lv_pgmpy.messages import nearest
 
 MISSING_CODE = -1
+
+
+class DataWarning(UserWarning):
+    """The data needed a treatment that the user should know of. The fitted model's `notes_` repeats it."""
 
 
 def is_missing(column: np.ndarray) -> np.ndarray:
@@ -19,7 +24,7 @@ def is_missing(column: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Transient):
     """Experiments on one set of variables, in the form that every later layer reads.
 
     Variables and experiments are sorted by name, so nothing downstream can depend on the order in which the user
@@ -72,7 +77,7 @@ class Study:
         """The index of each row's experiment."""
         return np.repeat(np.arange(self.n_experiments), self.sizes)
 
-    @cached_property
+    @lazy
     def n_states(self) -> np.ndarray:
         """The number of states of each variable, 0 for a continuous one."""
         return np.array([len(states or ()) for states in self.states], dtype=np.int64)
@@ -83,7 +88,7 @@ class Study:
         discrete = self.n_states[self.n_states != 1] > 0
         return "discrete" if discrete.all() else "mixed" if discrete.any() else "continuous"
 
-    @cached_property
+    @lazy
     def index(self) -> dict[Hashable, int]:
         """Each variable's position in `variables`."""
         return {name: position for position, name in enumerate(self.variables)}
@@ -107,7 +112,7 @@ class Study:
         """Bool, experiments by variables: the experiment's rows speak of the variable's own mechanism."""
         return self.measured & ~self.targeted
 
-    @cached_property
+    @lazy
     def extremes(self) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest encoded value, each experiments by variables, NaN where not measured."""
         low, high = np.empty((2, self.n_experiments, self.n_variables))
@@ -117,7 +122,7 @@ class Study:
         low[~self.measured] = high[~self.measured] = np.nan
         return low, high
 
-    @cached_property
+    @lazy
     def visible(self) -> np.ndarray:
         """Bool, cause by effect: these experiments, taken together, could show the arc.
 
@@ -129,6 +134,11 @@ class Study:
         visible = causes.T @ effects > 0
         np.fill_diagonal(visible, False)
         return visible
+
+    def warn(self) -> None:
+        """Show the notes to the caller of the function that calls this."""
+        for note in self.notes:
+            warnings.warn(note, DataWarning, stacklevel=3)
 
     def one(self, e: int) -> "Study":
         """Experiment number `e` alone. It keeps every variable, and the whole study's states."""

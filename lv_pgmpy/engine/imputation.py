@@ -1,0 +1,186 @@
+"""Filling in missing cells by stochastic structural EM.
+
+A network is learnt from the filled-in data and the cells are redrawn from it, in turn. Draws, unlike best guesses,
+leave the data distributed as complete data would be, provided that cells are missing at random. Every parent set is
+then scored on the same rows. The working network lets each variable depend on the experiment too, so that one
+experiment's batch effect or off-target hit is not written into another's cells.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from lv_pgmpy.engine.landscape import Landscape, Start
+from lv_pgmpy.engine.restarts import run_starts
+from lv_pgmpy.engine.rules import make_rules
+from lv_pgmpy.engine.runner import Runner
+from lv_pgmpy.engine.scorers import Features, default_scorer
+from lv_pgmpy.kernels.gibbs import Tables, redraw
+from lv_pgmpy.priors import log_odds
+from lv_pgmpy.study import Study
+from lv_pgmpy.study.limits import MAX_STATES
+from lv_pgmpy.study.study import is_missing
+
+_ROUNDS = 6
+_DISCRETE_SWEEPS = 20
+_GAUSSIAN_SWEEPS = 5
+_LARGEST_TABLE = 1 << 16
+# A variable that shows one value this often in an experiment, and no other, is taken to be held there.
+_HELD = 20
+
+
+def completed(study: Study, seed: int, runner: Runner, unmeasured: bool = True) -> Study:
+    """The study with its missing cells drawn.
+
+    With `unmeasured=False`, whole variables that an experiment did not record are not reason enough to start.
+    """
+    n_missing = np.array([np.count_nonzero(is_missing(column)) for column in study.data])
+    n_unmeasured = int(study.sizes @ (~study.measured).sum(axis=1))
+    n_holes = int(n_missing.sum()) - (0 if unmeasured else n_unmeasured)
+    if n_holes == 0:
+        return study
+    note = (
+        f"{n_holes:,} missing cells ({n_holes / (study.n_rows * study.n_variables):.1%}) were imputed, by drawing each "
+        "from a network learnt along the way. No row was dropped. This assumes that they are missing at random."
+    )
+    # Sorting the rows makes the draws independent of their order, and of the variables' units.
+    study = study.take(np.lexsort([*study.data, study.row_experiment]))
+    random = np.random.default_rng(seed)
+    holes = [_first_draw(study, v, random) if n_missing[v] else np.arange(0) for v in range(study.n_variables)]
+    working = _with_context(study) if study.kind == "discrete" else study
+    rules = make_rules(working, log_odds=log_odds("auto", working))
+    for _ in range(_ROUNDS):
+        landscape = Landscape(default_scorer(working), rules, 10, 1)
+        found = run_starts(landscape, [Start(seed, False)], 1, runner.part(1 / _ROUNDS))
+        sweep = _redraw_discrete if study.kind == "discrete" else _redraw_gaussian
+        sweep(working, landscape.by_arc(found.best > 0), holes, random)
+    return replace(study, notes=(*study.notes, note))
+
+
+def _first_draw(study: Study, v: int, random: np.random.Generator) -> np.ndarray:
+    """Fill a column, in place, with values that it shows elsewhere. Return the rows that are still in doubt."""
+    column = study.data[v]
+    doubtful = is_missing(column)
+    everywhere = column[~doubtful]
+    for e, (start, stop) in enumerate(pairwise(study.bounds)):
+        cells, holes = column[start:stop], doubtful[start:stop]
+        seen = cells[~holes] if study.measured[e, v] else everywhere
+        cells[holes] = random.choice(seen, np.count_nonzero(holes))
+        if seen.min() == seen.max() and (len(seen) >= _HELD or study.targeted[e, v]):
+            holes[:] = False
+    return np.flatnonzero(doubtful)
+
+
+def _with_context(study: Study) -> Study:
+    """The study, sharing its columns, with one more variable: the experiment, which nothing causes."""
+    if not 1 < study.n_experiments <= MAX_STATES:
+        return study
+    always = np.ones((study.n_experiments, 1), dtype=bool)
+    return replace(
+        study,
+        variables=(*study.variables, object()),
+        states=(*study.states, study.experiments),
+        data=(*study.data, study.row_experiment.astype(np.int16)),
+        targeted=np.hstack([study.targeted, always]),
+        measured=np.hstack([study.measured, always]),
+    )
+
+
+def _redraw_discrete(study: Study, graph: np.ndarray, holes: list[np.ndarray], random: np.random.Generator) -> None:
+    codes, experiment, n_states = np.array(study.data), study.row_experiment, study.n_states
+    counted = np.ascontiguousarray(~study.targeted.T[:, experiment])
+    row, strides, alpha, used = np.zeros(codes.shape, dtype=np.int64), np.zeros(graph.shape, dtype=np.int64), [], 0
+    for v in range(study.n_variables):
+        size = width = n_states[v] + 1
+        for u in np.flatnonzero(graph[:, v]):
+            if size * n_states[u] <= _LARGEST_TABLE:
+                strides[u, v] = size
+                row[v] += size * codes[u].astype(np.int64)
+                size *= n_states[u]
+        # Where the node was a target, it has one more table row for each experiment.
+        row[v] = used + np.where(counted[v], row[v], size + width * experiment)
+        used += size + width * study.n_experiments
+        alpha.append(width / (size * n_states[v]))
+    counts = sum(np.bincount((row + shift).ravel(), minlength=used) for shift in (codes, n_states[:, None]))
+    parent, child = np.nonzero(strides)
+    first_child = np.searchsorted(parent, np.arange(study.n_variables + 1))
+    tables = Tables(counts, row, n_states, np.array(alpha), counted, first_child, child.copy(), strides[parent, child])
+    cells = np.concatenate([np.column_stack([np.full(len(rows), v), rows]) for v, rows in enumerate(holes)])
+    state = random.integers(1 << 62, size=1, dtype=np.uint64)
+    for _ in range(_DISCRETE_SWEEPS):
+        redraw(tables, codes, cells, state, np.empty(n_states.max()))
+    for v, rows in enumerate(holes):
+        study.data[v][rows] = codes[v, rows]
+
+
+class _Regression:
+    """One node's features on its parents', with an intercept for each experiment, kept as residuals."""
+
+    def __init__(self, study: Study, own: np.ndarray, inputs: np.ndarray, v: int) -> None:
+        experiment, starts = study.row_experiment, study.bounds[:-1]
+
+        def centred(block: np.ndarray) -> np.ndarray:
+            return block - (np.add.reduceat(block, starts, axis=1) / study.sizes)[:, experiment]
+
+        self.follows = ~study.targeted[experiment, v]
+        own, inputs = centred(own), centred(inputs) * self.follows
+        self.slopes = np.linalg.solve(inputs @ inputs.T + 1e-6 * np.eye(len(inputs)), inputs @ own.T).T
+        self.residuals = own - self.slopes @ inputs
+        squares = np.add.reduceat(self.residuals**2, starts, axis=1)
+        shared = ~study.targeted[:, v]
+        degrees = study.sizes - 1.0
+        squares[:, shared] = squares[:, shared].sum(axis=1, keepdims=True)
+        degrees[shared] = degrees[shared].sum() - len(inputs)
+        # One imaginary row of the whole variance keeps small and exact fits from freezing the draws.
+        self.precision = ((np.maximum(degrees, 0) + 1) / (squares + 1))[:, experiment]
+
+
+def _redraw_gaussian(study: Study, graph: np.ndarray, holes: list[np.ndarray], random: np.random.Generator) -> None:
+    for _ in range(_GAUSSIAN_SWEEPS):
+        features = Features(study)
+        block = features.block(slice(None))
+        owner = np.repeat(np.arange(study.n_variables), np.diff(features.offset))
+        nodes = [_Regression(study, block[owner == v], block[graph[owner, v]], v) for v in range(study.n_variables)]
+        for v, rows in enumerate(holes):
+            if len(rows) == 0 or not (owner == v).any():
+                continue
+            children = [(nodes[c], nodes[c].slopes[:, owner[graph[owner, c]] == v]) for c in np.flatnonzero(graph[v])]
+            present = block[owner == v][:, rows]
+            values, change = _draw(features, v, rows, present, nodes[v], children, random)
+            study.data[v][rows] = values
+            nodes[v].residuals[:, rows] += change
+            for child, slopes in children:
+                child.residuals[:, rows] -= slopes @ change * child.follows[rows]
+
+
+def _draw(
+    features: Features,
+    v: int,
+    rows: np.ndarray,
+    present: np.ndarray,
+    node: _Regression,
+    children: list[tuple[_Regression, np.ndarray]],
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """New values of variable `v` given all the others, and the change in its features."""
+    # The children's log-likelihood of a change d is pull·d - d·stiffness·d / 2.
+    pull, stiffness = np.zeros(present.shape), np.zeros((len(present), *present.shape))
+    for child, slopes in children:
+        precision = child.precision[:, rows] * child.follows[rows]
+        pull += slopes.T @ (precision * child.residuals[:, rows])
+        stiffness += np.einsum("ca,cb,cr->abr", slopes, slopes, precision)
+    mean, scale = features.standardisers[v].T[:, :, None]
+    if (indicated := features.indicated[v]) is None:
+        precision = node.precision[:, rows] + stiffness[0]
+        change = (pull - node.precision[:, rows] * node.residuals[:, rows]) / precision
+        change += random.standard_normal(len(rows)) / np.sqrt(precision)
+        return ((present + change) * scale + mean)[0], change
+    # The regression of the indicators predicts the states' probabilities, which are kept off zero.
+    chances = (present - node.residuals[:, rows]) * scale + mean
+    weights = np.log(np.clip(np.vstack([chances, 1 - chances.sum(axis=0)]), 0.005, None))
+    changes = (np.eye(len(indicated) + 1)[:, :-1, None] - mean) / scale - present
+    weights += (changes * pull).sum(axis=1) - np.einsum("sar,abr,sbr->sr", changes, stiffness, changes) / 2
+    drawn = (weights + random.gumbel(size=weights.shape)).argmax(axis=0)
+    states = np.append(indicated, np.setdiff1d(features.study.data[v], indicated)[0])
+    return states[drawn], changes[drawn, :, np.arange(len(rows))].T

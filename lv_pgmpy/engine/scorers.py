@@ -1,0 +1,197 @@
+"""The compiled scores of a study."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from lv_pgmpy.kernels.bdeu import BDeu, bdeu, new_rising_tables
+from lv_pgmpy.kernels.bitsets import empty_bitsets, pack
+from lv_pgmpy.kernels.counting import Rows, extents, new_tally
+from lv_pgmpy.kernels.gaussian import Gaussian, gaussian
+from lv_pgmpy.kernels.scoring import Bound, score_toggles
+from lv_pgmpy.lazy import Transient, lazy
+from lv_pgmpy.messages import listing
+from lv_pgmpy.study import Study
+from lv_pgmpy.study.limits import check_scatter
+
+_STRETCH_ROWS = 1 << 14
+
+
+class Scorer(Transient, ABC):
+    """A decomposable score of a study without missing cells. Variables are positions in `study.variables`."""
+
+    # Whether scoring leaves the GIL free.
+    compiled = True
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    @abstractmethod
+    def _bind(self) -> Bound:
+        """The score, with scratch of its own."""
+
+    @lazy
+    def _threads(self) -> threading.local:
+        return threading.local()
+
+    @property
+    def pointers(self) -> tuple[int, int]:
+        """The score, bound to the calling thread."""
+        local = self._threads
+        if not hasattr(local, "bound"):
+            local.bound = self._bind()
+        return local.bound.pointers
+
+    def toggles(self, v: int, parents: Sequence[int], candidates: Any = ()) -> tuple[float, np.ndarray]:
+        """A family's score, and its scores with each candidate added or, if it is a parent, removed."""
+        toggled = np.array(candidates, dtype=np.int32)
+        out = np.empty(len(toggled))
+        own = score_toggles(self.pointers, v, np.array(sorted(parents), dtype=np.int32), toggled, out)
+        self.check()
+        return own, out
+
+    def check(self) -> None:
+        """Raise whatever went wrong while compiled code was calling the score."""
+
+
+def patterns(counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct columns of `Study.counted`, as rows, and which of them each variable has."""
+    number: dict[bytes, int] = {}
+    pattern = np.array([number.setdefault(column.tobytes(), len(number)) for column in counted.T])
+    return np.frombuffer(b"".join(number), dtype=bool).reshape(len(number), -1), pattern
+
+
+def encode_rows(study: Study, *extra: np.ndarray) -> Rows:
+    """The study as codes and bitsets, with `extra` columns of codes after its variables."""
+    codes = np.array([*study.data, *extra], dtype=np.int16)
+    # What an experiment did not measure can only be a cause of something that it could not see.
+    codes = np.maximum(codes, 0, out=codes).view(np.uint16)
+    n_states = np.array([*study.n_states, *(column.max() + 1 for column in extra)])
+    offset = np.concatenate([[0], np.cumsum(n_states)])
+    bits = empty_bitsets(int(offset[-1]), study.n_rows)
+    step = max(1, (1 << 20) // (study.n_rows * int(n_states.max())))
+    for first in range(0, len(codes), step):
+        widths = n_states[first : first + step]
+        owner = np.repeat(np.arange(first, first + len(widths)), widths)
+        span = np.arange(offset[first], offset[first + len(widths)])
+        pack(codes[owner] == (span - offset[owner]).astype(np.uint16)[:, None], bits[span[0] : span[-1] + 1])
+    masks, pattern = patterns(study.counted)
+    counted = empty_bitsets(len(masks), study.n_rows)
+    for i, mask in enumerate(masks):
+        pack(np.repeat(mask, study.sizes)[None], counted[i : i + 1])
+    return Rows(codes, offset, bits, extents(bits), counted, pattern)
+
+
+class BDeuScorer(Scorer):
+    """BDeu, with each node's own term over the rows in which it was not a target."""
+
+    def __init__(self, study: Study, equivalent_sample_size: float = 1.0) -> None:
+        super().__init__(study)
+        if not study.n_states.all():
+            continuous = listing(study.variables[v] for v in np.flatnonzero(study.n_states == 0))
+            raise ValueError(f"BDeu needs discrete variables, and these are continuous: {continuous}. Use Discretizer.")
+        self.equivalent_sample_size = float(equivalent_sample_size)
+
+    @lazy
+    def _rows(self) -> Rows:
+        return encode_rows(self.study)
+
+    def _bind(self) -> Bound:
+        rows, ends = self._rows, np.empty(self.study.n_rows + 1, dtype=bool)
+        return bdeu(BDeu(rows, new_tally(rows), -1, self.equivalent_sample_size, new_rising_tables(), ends))
+
+
+class Features:
+    """A study as standardised numbers: a column for a continuous variable, and for a discrete one an indicator of
+    each state that occurs but the commonest."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.indicated = [None if states is None else _rarer_states(c) for c, states in zip(study.data, study.states)]  # noqa: B905
+        self.offset = np.cumsum([0, *(1 if states is None else len(states) for states in self.indicated)])
+        # For each variable, its features' means and scales.
+        self.standardisers = [
+            np.reshape([_standardiser(x) for x in self._raw(v, slice(None))], (-1, 2)) for v in range(study.n_variables)
+        ]
+
+    def _raw(self, v: int, rows: slice) -> np.ndarray:
+        column, states = self.study.data[v][rows], self.indicated[v]
+        return column[None] if states is None else column == states[:, None]
+
+    def block(self, rows: slice) -> np.ndarray:
+        """Features by rows. A variable that was not measured is at its mean."""
+        block = np.empty((self.offset[-1], len(self.study.data[0][rows])))
+        for v, moments in enumerate(self.standardisers):
+            for feature, values, (mean, scale) in zip(block[self.offset[v] :], self._raw(v, rows), moments):  # noqa: B905
+                np.subtract(values, mean, out=feature)
+                feature /= scale
+        return np.nan_to_num(block, copy=False) if not self.study.measured.all() else block
+
+    def moments(self, e: int) -> tuple[np.ndarray, np.ndarray]:
+        """One experiment's sums, and sums of products."""
+        start, stop = self.study.bounds[e : e + 2]
+        sums, products = np.zeros(self.offset[-1]), np.zeros((self.offset[-1],) * 2)
+        for first, last in pairwise([*range(start, stop, _STRETCH_ROWS), stop]):
+            block = self.block(slice(first, last))
+            sums += block.sum(axis=1)
+            products += block @ block.T
+        return sums, products
+
+
+def _rarer_states(codes: np.ndarray) -> np.ndarray:
+    counts = np.bincount(codes[codes >= 0], minlength=1)
+    return np.argsort(-counts, kind="stable")[1 : max(1, np.count_nonzero(counts))]
+
+
+def _standardiser(values: np.ndarray) -> tuple[float, float]:
+    known = values[~np.isnan(values)].astype(float, copy=False)
+    if len(known) == 0 or (span := np.ptp(known)) == 0:
+        return (known[0] if len(known) else 0.0), 1.0
+    # Dividing first keeps the squares finite, whatever the units.
+    return known.mean(), span * (known / span).std(ddof=1)
+
+
+class GaussianScorer(Scorer):
+    """BGe, or with `bayesian=False` the Gaussian BIC, on standardised features."""
+
+    def __init__(self, study: Study, bayesian: bool = True) -> None:
+        super().__init__(study)
+        self.bayesian = bayesian
+
+    @lazy
+    def _statistics(self) -> tuple[np.ndarray, ...]:
+        # Floating-point sums depend on their order, so the rows take one of their own.
+        features = Features(self.study.in_canonical_order())
+        masks, pattern = patterns(self.study.counted)
+        width = features.offset[-1]
+        check_scatter(len(masks), width)
+        # Most patterns leave out few experiments, so each is the total less those.
+        sums, scatter = np.zeros((len(masks), width)), np.zeros((len(masks), width, width))
+        total_sums, total_products = np.zeros(width), np.zeros((width, width))
+        for e in range(self.study.n_experiments):
+            own_sums, own_products = features.moments(e)
+            total_sums += own_sums
+            total_products += own_products
+            for p in np.flatnonzero(~masks[:, e]):
+                sums[p] -= own_sums
+                scatter[p] -= own_products
+        n_rows = (masks @ self.study.sizes).astype(float)
+        for p, own_sums in enumerate(sums + total_sums):
+            scatter[p] += total_products - np.outer(own_sums, own_sums / max(n_rows[p], 1))
+        return scatter, np.diagonal(scatter, axis1=1, axis2=2).copy(), n_rows, pattern, features.offset
+
+    def _bind(self) -> Bound:
+        scatter, squares, n_rows, pattern, offset = self._statistics
+        # Only the corner that families reach is ever touched. An odd width keeps its rows apart in the cache.
+        room = int(offset[-1]) | 1
+        scratch = np.empty((2, room, room)), np.empty((2, room), dtype=np.int64)
+        return gaussian(Gaussian(scatter, squares, n_rows, pattern, offset, int(self.bayesian), *scratch))
+
+
+def default_scorer(study: Study, equivalent_sample_size: float = 1.0) -> Scorer:
+    """BDeu if every variable is discrete, else BGe."""
+    return BDeuScorer(study, equivalent_sample_size) if study.kind == "discrete" else GaussianScorer(study)

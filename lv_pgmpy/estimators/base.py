@@ -1,0 +1,182 @@
+"""What every estimator shares. pgmpy's base class is private, so only this file names it."""
+
+import copy
+from collections.abc import Hashable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from pgmpy import config
+from pgmpy.base import DAG, PDAG
+from pgmpy.causal_discovery._base import _BaseCausalDiscovery
+from sklearn.exceptions import NotFittedError
+
+from lv_pgmpy.consensus import Consensus, Evidence
+from lv_pgmpy.engine.imputation import completed
+from lv_pgmpy.engine.rules import Rules, make_rules
+from lv_pgmpy.engine.runner import Runner, running
+from lv_pgmpy.parameters import PROPORTION, Rule, check, check_all
+from lv_pgmpy.priors import Prior, log_odds
+from lv_pgmpy.study import Study, Table, VariableTypes, make_study
+
+
+class CausalEstimator(_BaseCausalDiscovery):
+    """An estimator of one causal network from experiments.
+
+    A subclass implements `learn`, and takes whichever of these parameters apply to it: `threshold`, `prior`,
+    `expert_knowledge`, `max_indegree`, `return_type`, `variable_types`, `n_jobs`, `random_state` and `show_progress`.
+
+    Attributes
+    ----------
+    causal_graph_ : DAG or PDAG
+        The network, over every variable.
+    adjacency_matrix_ : DataFrame
+        The same, with a row for each cause and a column for each effect.
+    edge_probabilities_ : DataFrame
+        The support for each arc, cause by effect. NaN marks a pair that no experiment could see.
+    edges_ : DataFrame
+        One row a pair: `from`, `to`, `strength`, `direction`, `tied`, `experiments` (how many had a say), `kept`
+        and `status` (why, or why not).
+    variable_types_ : dict
+        How each column was read: "discrete", "continuous" or "ignored".
+    targets_ : dict
+        Each experiment's announced targets.
+    notes_ : list of str
+        How missing cells, identifiers and the like were treated.
+    study_ : Study
+        The encoded data, with missing cells filled in.
+    """
+
+    threshold: float = 0.5
+    prior: Prior = None
+    expert_knowledge: Any = None
+    max_indegree: int | None = None
+    return_type: str = "dag"
+    variable_types: VariableTypes = None
+    n_jobs: int | None = -1
+    random_state: Any = 0
+    show_progress: bool = True
+
+    # Rules for the parameters that `lv_pgmpy.parameters.RULES` does not cover.
+    _parameter_rules: ClassVar[Mapping[str, Rule]] = {}
+    # Whether `learn` pools experiments, and so needs values for the variables that some did not measure.
+    _pools: ClassVar[bool] = True
+
+    def fit(self, X: Table, y: Any = None, *, experiment: Any = None, targets: Any = None) -> Self:
+        """Learn the network.
+
+        Parameters
+        ----------
+        X : DataFrame, array, or mapping of experiment to DataFrame
+            One row a sample. Missing cells are imputed.
+        y : ignored
+        experiment : column name, or one label a row
+            Without it, each distinct set of targets is an experiment.
+        targets : mapping of experiment to a variable or variables, column name, or one entry a row
+            What each experiment intervened on. An entry is empty for none, and separates several with commas.
+        """
+        self.check_parameters()
+        study, seed = self.read(X, experiment, targets, self.variable_types), self.seed()
+        label = type(self).__name__ if self.show_progress and config.SHOW_PROGRESS else None
+        with running(self.n_jobs, label) as runner:
+            filled = completed(study, seed, runner.part(0.1), unmeasured=self._pools)
+            filled.warn()
+            rules = self.rules(filled)
+            evidence = self.learn(filled, rules, seed, runner if filled is study else runner.part(0.9))
+        self.consensus_ = Consensus(filled, rules, evidence, self.threshold, self.return_type)
+        self.n_features_in_ = study.n_variables
+        self.feature_names_in_ = np.fromiter(study.columns, dtype=object)
+        return self
+
+    def learn(self, study: Study, rules: Rules, seed: int, runner: Runner) -> Evidence:
+        """The method itself, on a study without missing cells. It leaves the estimator unchanged.
+
+        `LearnAndVote` calls it on single experiments, in which variables may be constant or not measured. `rules`
+        allows no arc that touches those.
+        """
+        raise NotImplementedError
+
+    def rules(self, study: Study) -> Rules:
+        """The constraints and the prior."""
+        return make_rules(study, self.expert_knowledge, self.max_indegree, log_odds(self._prior, study))
+
+    @property
+    def _prior(self) -> Prior:
+        return self.prior
+
+    def read(self, X: Table, experiment: Any, targets: Any, variable_types: VariableTypes) -> Study:
+        """The arguments of `fit`, encoded as this estimator needs them."""
+        return make_study(X, experiment, targets, variable_types=variable_types)
+
+    def check_parameters(self) -> None:
+        check_all(vars(self), self._parameter_rules)
+
+    def seed(self) -> int:
+        """`random_state` as a number: itself, or a draw from it, or a fresh one for None."""
+        state = self.random_state
+        if isinstance(state, np.random.RandomState):
+            return int(state.randint(1 << 31))
+        return int(state if isinstance(state, int | np.integer) else np.random.default_rng(state).integers(1 << 31))
+
+    @property
+    def compiled(self) -> bool:
+        """Whether `learn` spends its time outside the GIL, so that threads help."""
+        return False
+
+    def at_threshold(self, threshold: float) -> Self:
+        """A copy of the fitted estimator that keeps the pairs above another threshold. Nothing is learnt again."""
+        fitted, other = self._fitted, copy.copy(self)
+        other.threshold = check("threshold", threshold, PROPORTION)
+        other.consensus_ = Consensus(fitted.study, fitted.rules, fitted.evidence, threshold, fitted.return_type)
+        return other
+
+    @property
+    def _fitted(self) -> Consensus:
+        if "consensus_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.consensus_
+
+    @property
+    def causal_graph_(self) -> DAG | PDAG:
+        return self._fitted.graph
+
+    @property
+    def adjacency_matrix_(self) -> pd.DataFrame:
+        return self._fitted.adjacency
+
+    @property
+    def edge_probabilities_(self) -> pd.DataFrame:
+        return self._fitted.probabilities
+
+    @property
+    def edges_(self) -> pd.DataFrame:
+        return self._fitted.edges
+
+    @property
+    def study_(self) -> Study:
+        return self._fitted.study
+
+    @property
+    def variables_(self) -> list[Hashable]:
+        return list(self.study_.columns)
+
+    @property
+    def variable_types_(self) -> dict[Hashable, str]:
+        study = self.study_
+        types = {
+            name: "continuous" if study.states[study.index[name]] is None else "discrete" for name in study.columns
+        }
+        return types | {name: "ignored" for name, _ in study.set_aside}
+
+    @property
+    def targets_(self) -> dict[Hashable, tuple[Hashable, ...]]:
+        return self.study_.targets
+
+    @property
+    def notes_(self) -> list[str]:
+        return list(self.study_.notes)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,104 @@
+"""The frequency of each arc over many tabu searches."""
+
+from typing import Any
+
+import numpy as np
+from pgmpy.structure_score import BaseStructureScore
+
+from lv_pgmpy.consensus import Evidence
+from lv_pgmpy.engine.restarts import Ensemble
+from lv_pgmpy.engine.rules import Rules
+from lv_pgmpy.engine.runner import Runner
+from lv_pgmpy.estimators.score_based import ScoreBasedEstimator
+from lv_pgmpy.priors import Prior
+from lv_pgmpy.study import Study, VariableTypes
+
+
+class TabuEnsemble(ScoreBasedEstimator):
+    """Keep the arcs that most tabu searches from random DAGs find.
+
+    On several experiments it pools them, which is the method of Sachs et al. (2005).
+
+    Parameters
+    ----------
+    n_starts : int or "auto"
+        How many searches to run. "auto" adds 20 at a time until the frequencies have settled, to at most 1,000.
+    threshold : float
+        A pair is kept if more than this share of the searches join it.
+    resample : bool
+        Give each search a bootstrap resample of every experiment's rows. The frequencies then measure the data's
+        support for an arc, and not only the searches' agreement.
+    refine : bool or None
+        As in `TabuSearch`. None refines when resampling, where each resample's one search should be a good one, and
+        otherwise runs the papers' plain tabu search.
+
+    The other parameters are those of `TabuSearch`.
+
+    Attributes
+    ----------
+    scores_ : array
+        Each search's final score. See `CausalEstimator` for the other attributes.
+    n_starts_ : int
+        How many searches ran.
+
+    Examples
+    --------
+    >>> from lv_pgmpy.datasets import example_study
+    >>> study = example_study()
+    >>> model = TabuEnsemble(random_state=0).fit(study.data, experiment=study.experiment, targets=study.targets)
+    >>> model.n_starts_
+    100
+    """
+
+    def __init__(
+        self,
+        n_starts: int | str = 100,
+        threshold: float = 0.5,
+        resample: bool = False,
+        *,
+        scoring_method: str | BaseStructureScore | None = None,
+        equivalent_sample_size: float = 1,
+        prior: Prior = "auto",
+        tabu_length: int = 50,
+        refine: bool | None = None,
+        max_indegree: int | None = None,
+        expert_knowledge: Any = None,
+        variable_types: VariableTypes = None,
+        return_type: str = "dag",
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        show_progress: bool = True,
+    ) -> None:
+        self.n_starts = n_starts
+        self.threshold = threshold
+        self.resample = resample
+        self.scoring_method = scoring_method
+        self.equivalent_sample_size = equivalent_sample_size
+        self.prior = prior
+        self.tabu_length = tabu_length
+        self.refine = refine
+        self.max_indegree = max_indegree
+        self.expert_knowledge = expert_knowledge
+        self.variable_types = variable_types
+        self.return_type = return_type
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.show_progress = show_progress
+
+    def learn(self, study: Study, rules: Rules, seed: int, runner: Runner) -> Evidence:
+        refine = self.resample if self.refine is None else self.refine
+        ensemble = Ensemble(study, self.scorer_factory(study), rules, self.tabu_length, int(refine), self.resample)
+        landscape, found = ensemble.run(self.n_starts, seed, runner)
+        return Evidence(landscape.by_arc(found.frequencies), details={"scores": found.scores})
+
+    @property
+    def scores_(self) -> np.ndarray:
+        return self._fitted.evidence.details["scores"]
+
+    @property
+    def best_score_(self) -> float:
+        return float(self.scores_.max())
+
+    @property
+    def n_starts_(self) -> int:
+        return len(self.scores_)

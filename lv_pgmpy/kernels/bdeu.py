@@ -1,0 +1,87 @@
+"""The BDeu score of a contingency table."""
+
+from math import lgamma, log, pi
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import carray
+
+from lv_pgmpy.kernels.compiling import inlined, kernel
+from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, toggling
+from lv_pgmpy.kernels.scoring import CompiledScore
+
+_TABULATED = 1024
+_TABLES = 127
+_HALF_LOG_TAU = 0.5 * log(2 * pi)
+# Each table ends with its pseudo-count and that number's log-gamma.
+_ALPHA, _LGAMMA = _TABULATED, _TABULATED + 1
+
+
+class BDeu(NamedTuple):
+    rows: Rows
+    tally: Tally
+    strata: int
+    sample_size: float
+    rising: np.ndarray
+    ends: np.ndarray
+
+
+def new_rising_tables() -> np.ndarray:
+    """Room for tables of `lgamma(alpha + n) - lgamma(alpha)`, two pages for each `alpha` in use."""
+    tables = np.empty((2, _TABLES, _TABULATED + 2))
+    tables[:, :, _ALPHA] = -1.0
+    return tables
+
+
+@kernel
+def _fill_table(table: np.ndarray, alpha: float, most: int) -> None:
+    table[0], table[_ALPHA], table[_LGAMMA] = 0.0, alpha, lgamma(alpha)
+    for n in range(min(most, _TABULATED - 1)):
+        table[n + 1] = table[n] + log(alpha + n)
+
+
+@inlined
+def find_table(tables: np.ndarray, sample_size: float, divisor: float, most: int) -> np.uint64:
+    """Which table is that of the pseudo-count `sample_size / divisor`. It is good for counts up to `most`."""
+    i = np.uint64(min(divisor, 1e18)) % np.uint64(_TABLES)
+    if tables[i, _ALPHA] != sample_size / divisor:
+        _fill_table(tables[i], sample_size / divisor, most)
+    return i
+
+
+@inlined
+def log_rising(table: np.ndarray, n: int) -> float:
+    """`lgamma(alpha + n) - lgamma(alpha)`: looked up, or by Stirling's series, which is exact to rounding that high."""
+    if n < _TABULATED:
+        return table[np.uint64(n)]
+    x = table[_ALPHA] + n
+    return (x - 0.5) * log(x) - x + _HALF_LOG_TAU + (1 / 12 - 1 / (360 * x * x)) / x - table[_LGAMMA]
+
+
+@inlined
+def _family(model: BDeu, v: int, cells: np.ndarray, table: np.ndarray, width: int, n_configurations: float) -> float:
+    r, most, ends = n_states(model.rows, v), model.rows.codes.shape[1], model.ends
+    of_cell = model.rising[0, find_table(model.rising[0], model.sample_size, n_configurations * r, most)]
+    of_configuration = model.rising[1, find_table(model.rising[1], model.sample_size, n_configurations, most)]
+    if width == 1:
+        # A family's own table always comes before those with a candidate added, which have the same cells.
+        for c in range(len(cells)):
+            ends[c] = c + 1 == len(cells) or cells[c + 1, KEY] // r != cells[c, KEY] // r
+    cell_terms, configuration_terms = 0.0, 0.0
+    for x in range(width):
+        counts, total = table[x * (len(cells) + 1) :], 0
+        for c in range(len(cells)):
+            cell_terms += log_rising(of_cell, counts[c])
+            total += counts[c]
+            if ends[c]:
+                configuration_terms += log_rising(of_configuration, total)
+                total = 0
+    return cell_terms - configuration_terms
+
+
+_score_toggles = toggling(_family)
+
+
+@CompiledScore
+def bdeu(model: Any, v: int, parents: Any, k: int, candidates: Any, m: int, out: Any) -> float:
+    return _score_toggles(model[0], v, carray(parents, k), carray(candidates, m), carray(out, m))

@@ -1,0 +1,223 @@
+"""Tabu search over DAGs, and the perturbations that refine its result."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lv_pgmpy.kernels.compiling import entry, inlined, kernel
+from lv_pgmpy.kernels.equivalence import tally_arcs
+from lv_pgmpy.kernels.randomness import permute, scramble, uniform
+from lv_pgmpy.kernels.walk import (
+    FINGERPRINT,
+    NEVER,
+    SCORE,
+    Space,
+    Walk,
+    arc_gain,
+    arc_hash,
+    can_add,
+    can_reverse,
+    commit,
+    load_gains,
+    retrace,
+    roll_back,
+    toggle,
+)
+
+# Rounding makes equivalent graphs differ by a few units, so a gain must exceed this to count.
+TOLERANCE = 32
+_NONE = np.int64(-1)
+
+
+class Trail(NamedTuple):
+    """One thread's memory of its search."""
+
+    random: np.ndarray
+    order: np.ndarray  # the order in which nodes win ties
+    recent: np.ndarray  # the fingerprints of the last graphs, as many as the tabu length
+    fixed: np.ndarray  # for each node and parent, whether the last result could tell that arc's direction
+    changed: np.ndarray  # scratch
+
+
+class Outcome(NamedTuple):
+    """What a batch of searches found. The first three are nodes by slots."""
+
+    directed: np.ndarray  # how many ended with the arc, and could tell its direction
+    tied: np.ndarray  # how many ended with the pair joined, and could not
+    best: np.ndarray  # the arcs of the best graph: 1 if tied, 2 if directed
+    scores: np.ndarray  # each search's final score
+
+
+def new_trail(space: Space, tabu_length: int) -> Trail:
+    order, recent, fixed = np.arange(len(space.slot)), np.zeros(tabu_length, np.int64), np.empty_like(space.required)
+    return Trail(np.zeros(1, np.uint64), order, recent, fixed, np.zeros(1, np.int64))
+
+
+@kernel
+def move(space: Space, walk: Walk, trail: Trail, u: int, v: int, reverse: bool) -> None:
+    """Toggle the arc u→v, or turn it round."""
+    toggle(walk, u, v)
+    load_gains(space, walk, v)
+    trail.changed[0] = v
+    if reverse:
+        toggle(walk, v, u)
+        load_gains(space, walk, u)
+        trail.changed[0] = u
+    retrace(walk, trail.changed)
+
+
+@kernel
+def begin(space: Space, walk: Walk, trail: Trail, arcs: np.ndarray, seed: int, density: float) -> None:
+    """Reset the graph to `arcs`, then add each allowed arc that follows a shuffled order with probability `density`."""
+    order = trail.order
+    trail.random[0] = scramble(seed)
+    permute(trail.random, order)
+    for v in range(len(order)):
+        for s in range(space.n_candidates[v]):
+            if walk.arc[v, space.candidates[v, s]] != arcs[v, s]:
+                toggle(walk, space.candidates[v, s], v)
+    retrace(walk, order)
+    for v in order:
+        for u in space.candidates[v, : space.n_candidates[v]]:
+            if order[u] < order[v] and uniform(trail.random) < density and not walk.arc[v, u]:  # noqa: SIM102
+                if can_add(space, walk, u, v):
+                    toggle(walk, u, v)
+                    trail.changed[0] = v
+                    retrace(walk, trail.changed)
+        if space.stop[0] == 0:
+            load_gains(space, walk, v)
+    commit(walk)
+
+
+@inlined
+def _is_recent(recent: np.ndarray, fingerprint: int) -> bool:
+    found = False
+    for i in range(len(recent)):
+        found |= recent[i] == fingerprint
+    return found
+
+
+@kernel
+def _step(space: Space, walk: Walk, trail: Trail, n_recent: int, least: int, frozen: int) -> bool:
+    """Make the best move that gains more than `least`, returns to no recent graph, and keeps the arc whose hash is
+    `frozen`. Return whether there was one."""
+    recent, fingerprint = trail.recent[:n_recent], walk.totals[FINGERPRINT]
+    best, cause, effect, reverse = least, _NONE, _NONE, False
+    for v in trail.order:
+        for u in walk.parents[v, : walk.n_parents[v]]:
+            gain = arc_gain(space, walk, u, v) + arc_gain(space, walk, v, u)
+            if gain > best and can_reverse(space, walk, u, v):
+                key = arc_hash(u, v)
+                if key != frozen and not _is_recent(recent, fingerprint ^ key ^ arc_hash(v, u)):
+                    best, cause, effect, reverse = gain, np.int64(u), v, True
+    for v in trail.order:
+        if walk.bound[v] <= best:
+            continue
+        gains, candidates, top = walk.gain[v], space.candidates[v], NEVER
+        for s in range(space.n_candidates[v]):
+            gain, u = gains[s], candidates[s]
+            if gain > min(top, best) and (walk.arc[v, u] or can_add(space, walk, u, v)):
+                top = max(top, gain)
+                if gain > best:
+                    key = arc_hash(u, v)
+                    if key != frozen and not _is_recent(recent, fingerprint ^ key):
+                        best, cause, effect, reverse = gain, np.int64(u), v, False
+        walk.bound[v] = top
+    if effect == _NONE or space.stop[0]:
+        return False
+    move(space, walk, trail, cause, effect, reverse)
+    return True
+
+
+@inlined
+def _tabu(space: Space, walk: Walk, trail: Trail) -> None:
+    """Take the best move, downhill too, until the tabu length passes without a new best. End on the best graph."""
+    length, best, steps, fruitless = len(trail.recent), walk.totals[SCORE], 0, 0
+    while fruitless < max(length, 1):
+        if length:
+            trail.recent[steps % length] = walk.totals[FINGERPRINT]
+        steps += 1
+        fruitless += 1
+        if not _step(space, walk, trail, min(steps, length), np.int64(NEVER // 2), _NONE):
+            break
+        if walk.totals[SCORE] > best + TOLERANCE:
+            best, fruitless = walk.totals[SCORE], 0
+            commit(walk)
+    roll_back(space, walk)
+
+
+@kernel
+def _orphan(space: Space, walk: Walk, trail: Trail, v: int) -> None:
+    """Remove all of a node's parents but the required ones."""
+    for i in range(walk.n_parents[v] - 1, -1, -1):
+        if not space.required[v, space.slot[v, walk.parents[v, i]]]:
+            toggle(walk, walk.parents[v, i], v)
+    trail.changed[0] = v
+    retrace(walk, trail.changed)
+    load_gains(space, walk, v)
+
+
+@inlined
+def _kick(space: Space, walk: Walk, trail: Trail, u: int, v: int) -> None:
+    """Force the arc u→v round and have its ends choose their parents afresh. Then free it, and climb again."""
+    if uniform(trail.random) < 0.5 or not can_reverse(space, walk, u, v):
+        _orphan(space, walk, trail, v)
+    else:
+        move(space, walk, trail, u, v, np.bool_(False))
+    _orphan(space, walk, trail, u)
+    if not can_add(space, walk, v, u):
+        return
+    move(space, walk, trail, v, u, np.bool_(False))
+    for frozen in (arc_hash(v, u), _NONE):
+        while _step(space, walk, trail, np.int64(0), np.int64(TOLERANCE), frozen):
+            pass
+
+
+@inlined
+def _refine(space: Space, walk: Walk, trail: Trail, patience: int) -> None:
+    """Kick every arc in turn, keeping what is no worse, until `patience` sweeps in a row gain nothing."""
+    best, fruitless = walk.totals[SCORE], 0
+    while fruitless < patience:
+        fruitless += 1
+        for v in trail.order:
+            for s in range(space.n_candidates[v]):
+                u = np.int64(space.candidates[v, s])
+                if not walk.arc[v, u] or space.required[v, s] or space.slot[u, v] < 0 or space.stop[0]:
+                    continue
+                _kick(space, walk, trail, u, v)
+                if walk.totals[SCORE] > best + TOLERANCE:
+                    best, fruitless = walk.totals[SCORE], 0
+                if walk.totals[SCORE] >= best - TOLERANCE:
+                    commit(walk)
+                else:
+                    roll_back(space, walk)
+
+
+@entry
+def search(
+    space: Space,
+    walk: Walk,
+    trail: Trail,
+    starts: tuple[np.ndarray, np.ndarray, np.ndarray],
+    patience: int,
+    symmetric: np.ndarray,
+    outcome: Outcome,
+) -> None:
+    """Search from each start. `starts` holds the arcs that they share, and each one's seed and density."""
+    arcs, seeds, densities = starts
+    best = NEVER
+    for i in range(len(seeds)):
+        begin(space, walk, trail, arcs, seeds[i], densities[i])
+        if space.stop[0]:
+            return
+        _tabu(space, walk, trail)
+        _refine(space, walk, trail, patience)
+        tally_arcs(space, walk, symmetric, trail.fixed, outcome.directed, outcome.tied)
+        outcome.scores[i] = walk.totals[SCORE]
+        if outcome.scores[i] > best:
+            best = outcome.scores[i]
+            for v in range(len(trail.order)):
+                for s in range(space.n_candidates[v]):
+                    outcome.best[v, s] = 0
+                for j in range(walk.n_parents[v]):
+                    outcome.best[v, space.slot[v, walk.parents[v, j]]] = 1 + trail.fixed[v, j]

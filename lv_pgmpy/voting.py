@@ -1,0 +1,68 @@
+"""Averaging the experiments' arc frequencies."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from lv_pgmpy.consensus import Evidence
+from lv_pgmpy.messages import listing, nearest
+from lv_pgmpy.study import Study
+
+
+def ballot_weights(weights: Any, study: Study) -> np.ndarray:
+    """One weight an experiment, from `LearnAndVote`'s parameter."""
+    if isinstance(weights, str) and weights in ("equal", "sample_size"):
+        return np.ones(study.n_experiments) if weights == "equal" else study.sizes.astype(float)
+    if not hasattr(weights, "items"):
+        raise ValueError(
+            f"weights must be 'equal', 'sample_size' or a mapping of experiment to weight, not {weights!r}."
+        )
+    given: Mapping[Any, Any] = dict(weights.items())
+    for label, weight in given.items():
+        if label not in study.experiments:
+            raise ValueError(
+                f"weights names the experiment {label!r}, which has no rows. {nearest(label, study.experiments)}"
+            )
+        if not isinstance(weight, Real) or not 0 <= float(weight) < np.inf:
+            raise ValueError(f"weights gives experiment {label!r} {weight!r}, but a weight is a number, 0 or more.")
+    if missing := [label for label in study.experiments if label not in given]:
+        raise ValueError(f"weights has none for the experiments {listing(missing)}.")
+    if not any(given.values()):
+        raise ValueError("weights are all 0, so no experiment could vote.")
+    return np.array([given[label] for label in study.experiments], dtype=float)
+
+
+class Ballot:
+    """One experiment's vote: the arcs that it could see, and how often it found them. Held sparsely."""
+
+    def __init__(self, frequencies: np.ndarray, seen: np.ndarray) -> None:
+        self._size = len(seen)
+        self._seen = np.packbits(seen)
+        self.arcs = np.nonzero(frequencies * seen)
+        self.frequencies = frequencies[self.arcs]
+
+    @property
+    def seen(self) -> np.ndarray:
+        return np.unpackbits(self._seen, count=self._size**2).reshape(self._size, -1).view(bool)
+
+    def matrix(self) -> np.ndarray:
+        """The frequencies, cause by effect, with NaN where the experiment abstains."""
+        matrix = np.where(self.seen, 0.0, np.nan)
+        matrix[self.arcs] = self.frequencies
+        return matrix
+
+
+def count_votes(ballots: Sequence[Ballot], weights: np.ndarray) -> Evidence:
+    """Each arc's weighted mean frequency, over the experiments that could see it."""
+    support, turnout = np.zeros((2, *ballots[0].seen.shape))
+    voters = np.zeros(support.shape, dtype=int)
+    for ballot, weight in zip(ballots, weights, strict=True):
+        if weight > 0:
+            seen = ballot.seen
+            support[ballot.arcs] += weight * ballot.frequencies
+            turnout += weight * seen
+            voters += seen | seen.T
+    frequencies = np.divide(support, turnout, out=support, where=turnout > 0)
+    return Evidence(frequencies, seen=turnout > 0, voters=voters, details={"ballots": ballots})
