@@ -1,6 +1,6 @@
 """Priors over graphs. Each is a constant plus, for every arc, its log-odds against no arc between its ends."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from math import log
 from numbers import Real
 
@@ -58,6 +58,14 @@ class EdgePrior:
 
 
 Prior = str | EdgePrior | None
+
+
+def restricted(prior: Prior, variables: Container[Hashable]) -> Prior:
+    """The prior without the arcs of other variables."""
+    if not isinstance(prior, EdgePrior):
+        return prior
+    listed = {(u, v): p for (u, v), p in prior.probabilities.items() if u in variables and v in variables}
+    return EdgePrior(listed, prior.default)
 
 
 def log_odds(prior: Prior, study: Study) -> np.ndarray:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery import GES, PC, ExpertKnowledge, HillClimbSearch
+from pgmpy.structure_score import BaseStructureScore, get_scoring_method
 
 from lv_pgmpy.engine.foreign import observed_frame, rebuilt
 from lv_pgmpy.engine.rules import Rules, make_rules
-from lv_pgmpy.priors import EdgePrior, log_odds
+from lv_pgmpy.priors import log_odds, restricted
 from lv_pgmpy.scores import StudyScore
 from lv_pgmpy.study import Study
 
@@ -31,20 +32,18 @@ def rules_of(estimator: Any, study: Study) -> Rules:
 
 def learn_with(estimator: Any, study: Study, rules: Rules, seed: int) -> np.ndarray:
     """The arc frequencies, cause by effect, that a copy of the estimator finds under the rules."""
-    n, used = study.n_variables, np.flatnonzero((rules.allowed | rules.allowed.T).any(axis=0)).tolist()
+    used = np.flatnonzero((rules.allowed | rules.allowed.T).any(axis=0)).tolist()
+    named = observed_frame(study).iloc[:, used]
     # pgmpy's estimators iterate over sets of names. Integers, unlike text, hash alike in every process.
     numbered = type(estimator) in (HillClimbSearch, PC, GES)
-    alias: dict[Hashable, Hashable] = {
-        study.variables[v]: _FIRST_ALIAS + v if numbered else study.variables[v] for v in used
-    }
-    position = {alias[study.variables[v]]: v for v in used}
-    frame = observed_frame(study)[list(alias)].set_axis(list(alias.values()), axis=1)
+    frame = named.set_axis([_FIRST_ALIAS + v for v in used], axis=1) if numbered else named
+    position = dict(zip(frame.columns, used, strict=True))
 
-    fitted = _configured(estimator, frame, alias, expert_knowledge(rules, position), seed)
+    fitted = _configured(estimator, named, frame, expert_knowledge(rules, position), seed)
     fitted.fit(frame)
-    frequencies = np.zeros((n, n))
+    frequencies = np.zeros(rules.allowed.shape)
     if hasattr(fitted, "edge_probabilities_"):
-        table = fitted.edge_probabilities_.loc[list(position), list(position)]
+        table = fitted.edge_probabilities_.loc[frame.columns, frame.columns]
         frequencies[np.ix_(used, used)] = table.fillna(0).to_numpy()
         return frequencies * rules.allowed
     for u, v in _oriented(fitted.causal_graph_, rules, position).edges:
@@ -62,25 +61,38 @@ def expert_knowledge(rules: Rules, position: Mapping[Hashable, int]) -> ExpertKn
     return ExpertKnowledge(forbidden_edges=arcs(~rules.allowed), required_edges=arcs(rules.required))
 
 
-def _configured(
-    estimator: Any, frame: pd.DataFrame, alias: Mapping[Hashable, Hashable], knowledge: ExpertKnowledge, seed: int
-) -> Any:
+class _Translated(BaseStructureScore):
+    """A score of the experiment's rows, asked under the aliases of its variables."""
+
+    def __init__(self, score: Any, named: pd.DataFrame, aliases: pd.Index) -> None:
+        if isinstance(score, StudyScore):
+            self.inner = rebuilt(score, named, experiment=None, targets=None, prior=restricted(score.prior, named))
+        elif isinstance(score, BaseStructureScore):
+            self.inner = rebuilt(score, named)
+        else:
+            # pgmpy's Gaussian scores put names into formulas, where p44/42 is a division.
+            named = named.set_axis([f"v{alias}" for alias in aliases], axis=1)
+            self.inner = get_scoring_method(score, named)
+        self.names = dict(zip(aliases, named.columns, strict=True))
+
+    def local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
+        return self.inner.local_score(self.names[variable], tuple(self.names[u] for u in parents))
+
+    def structure_prior_ratio(self, operation: str) -> float:
+        return self.inner.structure_prior_ratio(operation)
+
+
+def _configured(estimator: Any, named: pd.DataFrame, frame: pd.DataFrame, knowledge: ExpertKnowledge, seed: int) -> Any:
     """A copy of the estimator for this experiment. pgmpy's scores and tests hold data, and cannot be cloned."""
     estimator = copy.copy(estimator)
     settings = {"expert_knowledge": knowledge, "show_progress": False, "random_state": seed % (1 << 32)}
-    for name in ("scoring_method", "ci_test"):
-        holder = getattr(estimator, name, None)
-        if isinstance(holder, StudyScore):
-            prior = holder.prior
-            if isinstance(prior, EdgePrior):
-                listed = {
-                    (alias[u], alias[v]): p for (u, v), p in prior.probabilities.items() if {u, v} <= alias.keys()
-                }
-                prior = EdgePrior(listed, prior.default)
-            settings[name] = rebuilt(holder, frame, experiment=None, targets=None, prior=prior)
-        elif hasattr(holder, "data"):
-            settings[name] = rebuilt(holder, frame)
+    score = getattr(estimator, "scoring_method", None)
+    if isinstance(score, BaseStructureScore) or type(estimator) in (HillClimbSearch, GES):
+        settings["scoring_method"] = _Translated(score, named, frame.columns)
+    if hasattr(getattr(estimator, "ci_test", None), "data"):
+        settings["ci_test"] = rebuilt(estimator.ci_test, frame)
     if getattr(estimator, "start_dag", None) is not None:
+        alias = dict(zip(named.columns, frame.columns, strict=True))
         settings["start_dag"] = start = DAG()
         start.add_nodes_from(frame.columns)
         start.add_edges_from([(alias[u], alias[v]) for u, v in estimator.start_dag.edges if {u, v} <= alias.keys()])
