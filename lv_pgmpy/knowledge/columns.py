@@ -105,13 +105,14 @@ def guess_roles(first: list[str], rows: list[list[str]], columns: Columns, where
 def _guess(rows: list[list[str]], where: str, sif: bool) -> Roles:
     wide = [row for row in rows if len(row) > 2 and row[2]]
     if not wide or (not sif and 2 * len(wide) < len(rows) and not any(looks_like_relation(row[1]) for row in wide)):
-        return {"source": 0, "target": 1} | ({"relation": 2} if wide else {})
+        return {"source": 0, "target": 1}
     first, second, third = ([row[at] for row in wide] for at in range(3))
+    numeric = all(map(is_number, third[1:] or third))  # The first row may be a header that is not known.
     # Each clue is larger for the column that holds relations; the first to tell the two apart decides.
     clues = [
         [sum(map(looks_like_relation, cells)) * 2 >= len(cells) for cells in (second, third)],
         [sif, False],
-        [False, all(map(is_number, third)) and not all(map(is_number, first))],
+        [False, numeric and not all(map(is_number, first))],
         [not set(cells) & set(first) for cells in (second, third)],
         [len(set(cells)) * 4 <= len(cells) and all(map(str.islower, cells)) for cells in (second, third)],
     ]
@@ -119,7 +120,7 @@ def _guess(rows: list[list[str]], where: str, sif: bool) -> Roles:
         if in_second > in_third:
             return {"source": 0, "relation": 1, "target": 2}
         if in_third > in_second:
-            return {"source": 0, "target": 1, "score" if all(map(is_number, third)) else "relation": 2}
+            return {"source": 0, "target": 1, "score" if numeric else "relation": 2}
     raise ValueError(f"{where}: cannot tell the target from the relation among {listing(wide[0])}. {_HINT}")
 
 

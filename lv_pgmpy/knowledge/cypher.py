@@ -115,11 +115,9 @@ class _Scanner:
 
     def similar(self, keys: list[str]) -> list[str]:
         # Plain Cypher has no measure of likeness, so the candidates are the names that start as a key does.
-        query = (
-            f"{{}} WHERE left(toLower(text), 2) IN $starts RETURN DISTINCT text ORDER BY text LIMIT {_MOST_CANDIDATES}"
-        )
-        starts = sorted({key[:2] for key in keys})
-        return [text for _, texts in self._names() for (text,) in self.run(query.replace("{}", texts), starts=starts)]
+        rest = f"WHERE left(toLower(text), 2) IN $prefixes RETURN DISTINCT text ORDER BY text LIMIT {_MOST_CANDIDATES}"
+        prefixes = sorted({key[:2] for key in keys})
+        return [text for _, texts in self._names() for (text,) in self.run(f"{texts} {rest}", prefixes=prefixes)]
 
     def relations(self) -> dict[str, int]:
         return dict(self.run(f"MATCH {self.pattern} RETURN {self.relation} AS relation, count(*) AS edges"))

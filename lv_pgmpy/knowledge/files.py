@@ -28,6 +28,7 @@ _SEPARATORS = "\t,;| "
 _SAMPLE_LINES = 1000
 _TITLE_LINES = 30
 _CITATION = re.compile(r"(?i)^(pmid|pubmed|doi)\b|://|;")
+_KGX_KEYS = {"relation": "predicate", "synonyms": "synonym"}
 _ENDS = ("source", "target", "id", "variable")
 
 
@@ -119,7 +120,7 @@ class Table:
 
 def edge_table(path: Path, columns: Columns) -> Table | None:
     """The layout of a file of edges, or None if it holds nodes."""
-    table = _with_header(path, lambda cells: header_roles(cells, columns), ("negated", "score", "predicate"))
+    table = _with_header(path, lambda cells: header_roles(cells, columns), ("negated", "score", "relation"))
     if table is not None:
         check_columns(columns, table.width)
         return table
@@ -133,8 +134,7 @@ def edge_table(path: Path, columns: Columns) -> Table | None:
     check_columns(columns, width)
     roles = guess_roles(rows[0], rows, columns, str(path), sif=".sif" in map(str.lower, path.suffixes))
     if columns or roles.get("relation") != 1:
-        usual = max(sorted({len(row) for row in rows}), key=[len(row) for row in rows].count)
-        return Table(path, roles, (), usual if width == 3 and "relation" not in roles else width, separator, skip)
+        return Table(path, roles, (), width if columns or len(roles) > 2 else 2, separator, skip)
     # SIF lists further targets after the third field, but databases put citations and scores there.
     fourth = [row[3] for row in rows if len(row) > 3 and row[3]]
     scored = bool(fourth) and all(map(is_number, fourth)) and not all(is_number(row[0]) for row in rows)
@@ -150,7 +150,7 @@ def node_table(path: Path) -> Table | None:
         roles = named_roles(cells, NODE_HEADERS)
         return roles if "id" in roles and (len(roles) > 1 or "category" in cells) else None
 
-    return _with_header(path, roles_of, ("name", "symbol", "synonym"))
+    return _with_header(path, roles_of, ("name", "symbol", "synonyms"))
 
 
 def mapping_table(path: Path) -> Table:
@@ -202,13 +202,13 @@ def _cells(path: Path, line: text.Line, separator: str) -> list[str]:
 
 
 def _with_header(path: Path, roles_of: Callable[[list[str]], Roles | None], rare: tuple[str, ...]) -> Table | None:
-    """The table under the first header that `roles_of` knows. JSON objects may gain the `rare` keys further down."""
+    """The table under the first header that `roles_of` knows. JSON objects may gain the `rare` roles further down."""
     sample = _sample(path)
     if _is_json(sample):
         keys = list(dict.fromkeys(key for _, item in text.objects(path, sample) for key in item))
-        if not roles_of(keys):
+        if not (roles := roles_of(keys)):
             return None
-        keys += [key for key in rare if key not in map(plain, keys)]
+        keys += [_KGX_KEYS.get(role, role) for role in rare if role not in roles]
         roles = roles_of(keys) or {}
         return Table(
             path, {role: at for at, role in enumerate(roles)}, tuple(keys[at] for at in roles.values()), len(keys)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -63,8 +64,8 @@ def networkx_frames(graph: Any, columns: Columns) -> tuple[pd.DataFrame, Columns
 
 def as_text(cell: object) -> str | None:
     """A cell as a file would hold it."""
-    if isinstance(cell, list | set | frozenset) or getattr(cell, "ndim", 0):
-        return json.dumps(sorted(map(str, cell)))  # type: ignore[call-overload]
+    if isinstance(cell, list | set | frozenset | np.ndarray):
+        return json.dumps(sorted(map(str, cell)))
     if pd.isna(cell):
         return None
     # pandas turns a column of whole-number ids into floats as soon as one is missing.

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypeAlias, TypedDict, Unpack
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from lv_pgmpy.knowledge.source import Source
 from lv_pgmpy.knowledge.tables import Tables
 from lv_pgmpy.knowledge.text import check_gzip, is_gzip
 
-Nodes = str | os.PathLike[str] | pd.DataFrame | None
+Nodes: TypeAlias = str | os.PathLike[str] | pd.DataFrame | None
 
 
 class Options(TypedDict, total=False):

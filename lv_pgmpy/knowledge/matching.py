@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from lv_pgmpy.knowledge.source import Name, Scanner, fold
 from lv_pgmpy.messages import listing
 
 Arc = tuple[Hashable, Hashable]
-ConceptMapping = Mapping[Any, Any] | pd.DataFrame | str | os.PathLike[str] | None
+ConceptMapping: TypeAlias = Mapping[Any, Any] | pd.DataFrame | str | os.PathLike[str] | None
 _KINDS = ("id", "name", "synonym")
 
 
@@ -67,7 +67,8 @@ def search_terms(variables: Iterable[Hashable], mapping: ConceptMapping) -> dict
     if not variables:
         raise ValueError("There are no variables to match.")
     exact = {str(variable) for variable in variables}
-    given, folded = defaultdict(list), defaultdict(list)
+    given: dict[str, list[str]] = defaultdict(list)
+    folded: dict[str, list[str]] = defaultdict(list)
     for key, concepts in _pairs(mapping):
         several = isinstance(concepts, Iterable) and not isinstance(concepts, str)
         texts = [text for concept in (concepts if several else [concepts]) if (text := as_text(concept))]

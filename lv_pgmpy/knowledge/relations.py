@@ -18,12 +18,12 @@ _NEGATED = re.compile(
     r"|^neg_(affects|augments|causes|disrupts|inhibits|stimulates|predisposes|prevents|produces|treats|\w+_with)$"
 )
 _REVERSED = re.compile(
-    r"_by$|^contribution_from$|^has_(upstream_\w+|\w+_upstream_actor|contributor)$|(downstream|target)_of$"
+    r"_by$|^<-+$|^contribution_from$|^has_(upstream_\w+|\w+_upstream_actor|contributor)$|(downstream|target)_of$"
 )
 _BOTH = re.compile(
     r"_with$|associated_with|^related_to|^(ortho|para|homo|xeno)logous_to$|similar_to$|_match$"
     r"|^(binds|binds_to|binding|interacts|(physical_|genetic_)?interaction|association|correlation|co_?expression"
-    r"|neighbou?r_of|forms?_complex|complex|pp|ppi|undirected|same_as|resembles"
+    r"|neighbou?r_of|forms?_complex|complex|--|<-+>|pp|ppi|undirected|same_as|resembles"
     # These have a direction, but not a causal one.
     r"|subclass_of|superclass_of|is_a|part_of|has_part|member_of|has_member|located_in|location_of|expressed_in)$"
     rf"|(^|_)({_HETIONET})$"
@@ -31,7 +31,7 @@ _BOTH = re.compile(
 _CAUSAL = re.compile(
     r"activat|inhibit|regulat|repress|stimulat|^controls|affects|^causes$|[a-z]{3}ylat(es|ion)|creases$"
     r"|^(treats|prevents|induces|promotes|suppresses|disrupts|influences|targets|(leads|contributes)_to)$"
-    r"|^(unknown|pd|gr_g|[+-]|->|-\|)$"
+    r"|^(unknown|pd|gr_g|[+-]|-+>|-\|)$"
 )
 _TRUE, _FALSE = {"true", "t", "1", "1.0", "yes", "y"}, {"false", "f", "0", "0.0", "no", "n"}
 _BLANK = {"", "na", "n/a", "nan", "none", "null", "\\n"}

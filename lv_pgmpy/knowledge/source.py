@@ -1,5 +1,6 @@
 """What every store of a knowledge graph answers, be it a file, a table or a database."""
 
+import unicodedata
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -50,4 +51,4 @@ class Source(Protocol):
 def fold(text: object) -> str:
     """The key under which a name is matched."""
     # Letter by letter, as DuckDB does it: str.lower treats a final sigma and a dotted I specially.
-    return "".join(letter.lower()[0] for letter in str(text).strip())
+    return "".join(letter.lower()[0] for letter in unicodedata.normalize("NFC", str(text)).strip())

@@ -84,10 +84,10 @@ class _Scanner:
     def scan(self, keys: list[str]) -> tuple[list[Name], list[Edge]]:
         named = []
         if "nodes" in self.tables:
-            query = f"SELECT DISTINCT * FROM ({_NAMES}) WHERE lower(text) IN (SELECT unnest($keys))"
+            query = f"SELECT DISTINCT * FROM ({_NAMES}) WHERE lower(nfc_normalize(text)) IN (SELECT unnest($keys))"
             named = [Name(*row) for row in self._ask("nodes", query, keys=keys)]
         hit = {
-            end: " OR ".join(f"lower(trim({column})) IN (SELECT unnest($keys))" for column in columns)
+            end: " OR ".join(f"lower(nfc_normalize(trim({column}))) IN (SELECT unnest($keys))" for column in columns)
             for end, columns in self.ends.items()
         }
         # An edge with one end among the keys is kept, stripped of the rest, as proof that this end is in the graph.
@@ -129,7 +129,7 @@ class _Scanner:
         if isinstance(table, Table) and name not in self.tidied:
             parameters["path"] = glob.escape(str(table.path))
             for end in {"source", "target", "id"} & roles.keys():
-                cells[end] = f"CASE WHEN {cells[end]} IS NULL THEN error('empty cell') ELSE {cells[end]} END"
+                cells[end] = f"CASE WHEN {cells[end]} <> '' THEN {cells[end]} ELSE error('empty cell') END"
         elif isinstance(table, Table):
             parameters["path"] = glob.escape(str(self.folder / name))
         select = ", ".join(f"{cell} AS {role}" for role, cell in cells.items())

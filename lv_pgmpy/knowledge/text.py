@@ -62,7 +62,7 @@ def records(path: Path, numbered: Iterable[Line], separator: str) -> Iterator[tu
         except csv.Error as error:
             number, line = taken[0]
             # Tab-separated files are often written with no quoting at all, so their quotes are part of the text.
-            if len(taken) > 1 or line.count('"') % 2 or (separator != "\t" and not line.startswith("#")):
+            if len(taken) > 1 or "end of data" in str(error) or (separator != "\t" and not line.startswith("#")):
                 raise ValueError(f"{path}, line {number}: a quoted field is not closed rightly ({error}).") from None
             cells = line.split(separator)
         if cells is None:
