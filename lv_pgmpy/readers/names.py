@@ -1,0 +1,58 @@
+"""Matching names as people type them."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from lv_pgmpy.messages import listing, nearest
+
+
+def tidy(text: object) -> str:
+    """Text without outer spaces, and with accents stored in one way."""
+    return unicodedata.normalize("NFC", str(text)).strip()
+
+
+def fold(name: object) -> str:
+    """What is left of a name when letter case and spaces don't count."""
+    return "".join(tidy(name).casefold().split())
+
+
+class Names:
+    """Finds a name by its exact spelling or, when that is unambiguous, whatever its case and spaces."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(dict.fromkeys(names))
+        self.spellings: dict[str, list[str]] = {}
+        for name in self.names:
+            self.spellings.setdefault(fold(name), []).append(name)
+
+    def find(self, name: object) -> str | None:
+        """The name that is meant, or None if there is none."""
+        matches = self.spellings.get(fold(name), [])
+        if tidy(name) in matches:
+            return tidy(name)
+        if len(matches) > 1:
+            raise ValueError(f"{name!r} could be any of {listing(matches)}. Spell it exactly.")
+        return matches[0] if matches else None
+
+    def require(self, name: object, option: str, kind: str = "column") -> str:
+        """The name that an option means."""
+        if (found := self.find(name)) is None:
+            raise ValueError(f"{option} names {name!r}, which is not a {kind}. {nearest(name, self.names)}")
+        return found
+
+
+def common_spellings(headers: list[list[str]], sizes: list[int]) -> dict[str, str]:
+    """The names to respell so that files agree. That of the most rows wins, and a file's own two stay apart."""
+    counts: dict[str, dict[str, int]] = {}
+    apart = set()
+    for header, size in zip(headers, sizes, strict=True):
+        for key, spellings in Names(header).spellings.items():
+            tally = counts.setdefault(key, {})
+            tally[spellings[0]] = tally.get(spellings[0], 0) + size
+            if len(spellings) > 1:
+                apart.add(key)
+    respelt = {}
+    for key, tally in counts.items():
+        usual = max(sorted(tally), key=tally.__getitem__)
+        respelt |= {name: usual for name in tally if name != usual and key not in apart}
+    return respelt

@@ -1,0 +1,63 @@
+"""What every format is read into."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read a file. The fields are `read_experiments`' arguments, apart from these.
+
+    Attributes
+    ----------
+    labels : the columns that were named as holding experiments or targets.
+    wanted : the variables that were asked for by name.
+    selecting : only some of the variables will be kept.
+    """
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    header: bool | None = None
+    skip_rows: int = 0
+    variables_in_rows: bool | None = None
+    sheet: str | int | Sequence[str | int] | None = None
+    layer: str | None = None
+    labels: tuple[str, ...] = ()
+    wanted: tuple[str, ...] = ()
+    selecting: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.sep is not None and not (len(self.sep) == 1 and self.sep.isascii()):
+            raise ValueError(f"sep must be one character, such as ';', or ' ' for any whitespace, not {self.sep!r}.")
+        if self.skip_rows < 0:
+            raise ValueError(f"skip_rows must not be negative, and is {self.skip_rows}.")
+
+
+@dataclass
+class Source:
+    """One table of a file, whose columns are only loaded once they are selected.
+
+    Attributes
+    ----------
+    names : the variables.
+    load : gives the columns at these positions, where `annotations` are counted on from `names`.
+    annotations : further columns, which are only read when asked for by name.
+    written : the cells are text as it was written, so numbers and missing values are yet to be recognised.
+    place : says where in the file the cell of a column and a row is.
+    """
+
+    names: list[str]
+    n_rows: int
+    load: Callable[[list[int]], list[pa.ChunkedArray]]
+    notes: list[str]
+    annotations: list[str] = field(default_factory=list)
+    row_names: pa.ChunkedArray | None = None
+    sheet: str | None = None
+    written: bool = False
+    transposed: bool = False
+    place: Callable[[int, int], str] = lambda column, row: f"row {row + 1}"
