@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lv_pgmpy.readers.names import tidy
+from lv_pgmpy.messages import listing
+from lv_pgmpy.readers.names import common_labels, tidy
 from lv_pgmpy.study.columns import MAX_CODES
+from lv_pgmpy.study.limits import MAX_EXPERIMENTS
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "<NA>", "?", *_SPREADSHEET_ERRORS)
@@ -44,6 +46,21 @@ def as_labels(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         distinct = pc.unique(cells).drop_null()
         cells = pa.chunked_array([[tidy(text) for text in distinct.to_pylist()]]).take(pc.index_in(cells, distinct))
     return pc.if_else(pc.equal(cells, ""), _NO_TEXT, cells)
+
+
+def spelt_alike(name: str, cells: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedArray:
+    """A column in which each label has one spelling. What was changed is added to `notes`."""
+    if not is_text(cells):
+        return cells
+    distinct, counts = pc.value_counts(cells.drop_null()).flatten()
+    # So many labels are identifiers, in which case may count.
+    if len(distinct) > MAX_EXPERIMENTS:
+        return cells
+    labels = distinct.to_pylist()
+    if not (usual := common_labels(dict(zip(labels, counts.to_pylist(), strict=True)))):
+        return cells
+    notes.append(f"In column {name!r}, {listing(usual)} became {listing(usual.values())}, as spelt elsewhere.")
+    return pa.chunked_array([[usual.get(label, label) for label in labels]]).take(pc.index_in(cells, distinct))
 
 
 def find_decimal(columns: list[pa.ChunkedArray]) -> str:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lv_pgmpy.messages import listing
-from lv_pgmpy.readers.cells import as_variable, is_text
+from lv_pgmpy.readers.cells import as_variable, is_text, spelt_alike
 from lv_pgmpy.readers.logarithm import TRANSFORMS, take_logs
 from lv_pgmpy.readers.names import Names, common_spellings, fold, tidy
 from lv_pgmpy.readers.source import Options, Source
@@ -132,7 +132,11 @@ def read_experiments(
     notes = [_describe(part, len(table)) for part, table in zip(parts, tables, strict=True)] + remarks
     if partial := [name for name in chosen if not all(name in table for table in tables)]:
         notes.append(f"Not every table has {listing(partial)}. They are missing in the rows of those that don't.")
-    data = pa.table({name: _stack(name, parts, tables) for name in chosen}).to_pandas()
+    data = pa.table({name: spelt_alike(name, _stack(name, parts, tables), notes) for name in chosen}).to_pandas()
+    if column := roles.get("experiment"):
+        whole = spelt_alike(column, pa.chunked_array([c for cells in labels for c in cells[column].chunks]), notes)
+        for cells in labels:
+            cells[column], whole = whole[: len(cells[column])], whole[len(cells[column]) :]
     design = _design(parts, labels, roles, targets, Names(variables.names + chosen), set(chosen), notes)
     if log:
         data, remarks = take_logs(data, design[0], log, variable_types)

@@ -1,5 +1,6 @@
 """Matching names as people type them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -51,8 +52,21 @@ def common_spellings(headers: list[list[str]], sizes: list[int]) -> dict[str, st
             tally[spellings[0]] = tally.get(spellings[0], 0) + size
             if len(spellings) > 1:
                 apart.add(key)
-    respelt = {}
+    respelt: dict[str, str] = {}
     for key, tally in counts.items():
         usual = max(sorted(tally), key=tally.__getitem__)
         respelt |= {name: usual for name in tally if name != usual and key not in apart}
+    return respelt
+
+
+def common_labels(counts: dict[str, int]) -> dict[str, str]:
+    """The labels that are another one typed in another case or with a full stop, each with the commonest spelling."""
+    usual: dict[str, str] = {}
+    respelt = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        key = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+        # Case is the whole difference between genotypes (Aa and aa, AaBb and aabb), and between units (mM and mm).
+        has_word = re.search(r"[^\W\d_]{3}|^no$", key) and not re.fullmatch(r"((\w)/?\2\s?)+", key)
+        if has_word and usual.setdefault(key, label) != label:
+            respelt[label] = usual[key]
     return respelt

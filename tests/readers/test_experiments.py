@@ -120,3 +120,9 @@ def test_public_data_load_as_they_are(public_data, pattern, targets, shape, n_ex
     r = read_experiments(public_data / pattern, targets=targets)
     study = make_study(r.data, r.experiment, r.targets)
     assert (study.n_rows, study.n_variables, study.n_experiments) == (*shape, n_experiments)
+
+
+def test_a_label_typed_in_two_ways_is_one_but_genotypes_stay_apart():
+    r = read("level,gene,run\nlow,AaBb,drug\nLOW,aabb,Drug\nlow.,Aa,drug\nlow,aa,basal\n", experiment="run")
+    assert r.data.to_dict("list") == {"level": ["low"] * 4, "gene": ["AaBb", "aabb", "Aa", "aa"]}
+    assert r.experiment.tolist() == ["drug", "drug", "drug", "basal"]
