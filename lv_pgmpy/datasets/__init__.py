@@ -1,7 +1,18 @@
 """Studies whose true network is known: simulated, classic and real."""
 
 from lv_pgmpy.datasets.dataset import Dataset
+from lv_pgmpy.datasets.example import example_study
 from lv_pgmpy.datasets.networks import list_networks, load_network, random_network
+from lv_pgmpy.datasets.sachs import load_sachs
 from lv_pgmpy.datasets.simulator import REGIMES, simulate
 
-__all__ = ["REGIMES", "Dataset", "list_networks", "load_network", "random_network", "simulate"]
+__all__ = [
+    "REGIMES",
+    "Dataset",
+    "example_study",
+    "list_networks",
+    "load_network",
+    "load_sachs",
+    "random_network",
+    "simulate",
+]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -10,7 +11,7 @@ from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from lv_pgmpy.study.columns import in_natural_order
 
-Network = DiscreteBayesianNetwork | LinearGaussianBayesianNetwork
+Network: TypeAlias = DiscreteBayesianNetwork | LinearGaussianBayesianNetwork
 
 # Lets a tilt reach the states that a table rules out.
 _FLOOR = 0.01

@@ -1,10 +1,12 @@
 """Networks to simulate from: the classic ones, and random ones of any size."""
 
 import gzip
+import re
 from copy import deepcopy
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from itertools import product
 from numbers import Integral, Real
 from typing import Literal
 
@@ -73,9 +75,25 @@ def _read(name: str) -> Network:
     if file.name.endswith(".json"):
         with file.open("rb") as stream:
             return LinearGaussianBayesianNetwork.load(stream)
-    from pgmpy.readwrite import BIFReader
+    return _read_bif(gzip.decompress(file.read_bytes()).decode())
 
-    return BIFReader(string=gzip.decompress(file.read_bytes()).decode()).get_model()
+
+def _read_bif(text: str) -> DiscreteBayesianNetwork:
+    """Read the one layout that all of pgmpy's BIF files have. Its general reader takes seconds over the large ones."""
+    declared = re.findall(r"variable (\S+) \{\s*type discrete \[ \d+ \] \{ (.*) \};", text)
+    states = {name: listed.split(", ") for name, listed in declared}
+    cpds = []
+    for scope, body in re.findall(r"probability \( (.*) \) \{([^}]*)\}", text):
+        name, *parents = re.split(r" \| |, ", scope)
+        rows = dict(re.findall(r"(?:table|\((.*)\)) (.*);", body))
+        table = [rows[", ".join(given)].split(", ") for given in product(*(states[parent] for parent in parents))]
+        sizes, named = [len(states[parent]) for parent in parents], {v: states[v] for v in (name, *parents)}
+        cpds.append(TabularCPD(name, len(states[name]), np.array(table, dtype=float).T, parents, sizes, named))
+    network = DiscreteBayesianNetwork()
+    network.add_nodes_from(states)
+    network.add_edges_from([(parent, cpd.variable) for cpd in cpds for parent in cpd.variables[1:]])
+    network.add_cpds(*cpds)
+    return network
 
 
 def random_network(

@@ -108,21 +108,42 @@ def simulate(
         if regime == "batch":
             changed |= {v: usual[v].tilted(_BATCH_TILT, rng) for v in variables if v not in changed}
         changed |= {v: usual[v].tilted(_SOFT_TILT, rng) if regime == "soft" else usual[v].fixed(rng) for v in hits}
-    values, labels = _sample(usual, changes, sizes, rng), _labels(announced)
-
-    columns = {v: usual[v].column(values[v]) for v in variables}
-    columns[EXPERIMENT] = pd.Categorical.from_codes(np.repeat(np.arange(len(sizes)), sizes), labels)
-    truth = DAG()
-    truth.add_nodes_from(variables)
-    truth.add_edges_from([(u, v) for v in variables for u in usual[v].parents])
+    labels = _labels(announced)
+    data, truth = run_experiments(usual, changes, sizes, labels, variables, rng)
     return Dataset(
-        data=pd.DataFrame(columns),
+        data=data,
         targets=dict(zip(labels, announced, strict=True)),
         truth=truth,
         hidden=dict(zip(labels, hidden, strict=True)),
         name=name if regime == "clean" else f"{name} {regime}",
         source=source,
     )
+
+
+def run_experiments(
+    usual: dict[Hashable, Mechanism],
+    changes: list[dict[Hashable, Mechanism]],
+    sizes: list[int],
+    labels: list[str],
+    variables: list[Hashable],
+    rng: np.random.Generator,
+) -> tuple[pd.DataFrame, DAG]:
+    """The rows of experiments that each replace some of the `usual` mechanisms, and the graph of those."""
+    bounds = np.cumsum([0, *sizes]).tolist()
+    values: dict[Hashable, np.ndarray] = {}
+    for v, mechanism in usual.items():
+        # One pass serves all the experiments that leave a variable alone, however many and small they are.
+        values[v] = mechanism.sample([values[u] for u in mechanism.parents], bounds[-1], rng)
+        for e, changed in enumerate(changes):
+            if v in changed:
+                rows = slice(bounds[e], bounds[e + 1])
+                values[v][rows] = changed[v].sample([values[u][rows] for u in changed[v].parents], sizes[e], rng)
+    columns = {v: usual[v].column(values[v]) for v in variables}
+    columns[EXPERIMENT] = pd.Categorical.from_codes(np.repeat(np.arange(len(sizes)), sizes), labels)
+    truth = DAG()
+    truth.add_nodes_from(variables)
+    truth.add_edges_from([(u, v) for v in variables for u in usual[v].parents])
+    return pd.DataFrame(columns), truth
 
 
 def _check_network(network: Any) -> None:
@@ -186,24 +207,6 @@ def _hidden_hits(
         children = {child for target in targets for child in network.successors(target)}
         candidates, n_hits = in_natural_order(children - set(targets)), int(rng.integers(1, 3))
     return tuple(candidates[position] for position in sorted(rng.permutation(len(candidates))[:n_hits]))
-
-
-def _sample(
-    usual: dict[Hashable, Mechanism],
-    changes: list[dict[Hashable, Mechanism]],
-    sizes: list[int],
-    rng: np.random.Generator,
-) -> dict[Hashable, np.ndarray]:
-    bounds = np.cumsum([0, *sizes]).tolist()
-    values: dict[Hashable, np.ndarray] = {}
-    for v, mechanism in usual.items():
-        # One pass serves all the experiments that leave a variable alone, however many and small they are.
-        values[v] = mechanism.sample([values[u] for u in mechanism.parents], bounds[-1], rng)
-        for e, changed in enumerate(changes):
-            if v in changed:
-                rows = slice(bounds[e], bounds[e + 1])
-                values[v][rows] = changed[v].sample([values[u][rows] for u in changed[v].parents], sizes[e], rng)
-    return values
 
 
 def _labels(announced: list[Names]) -> list[str]:
