@@ -77,7 +77,7 @@ def evaluate(
     one_sided = _linked(found) != _linked(true)
     gap = np.abs(found - true)
     distance = {"directed": np.maximum(one_sided, np.maximum(gap, gap.T)), "skeleton": one_sided}
-    scores = {}
+    scores: dict[str, float] = {}
     for kind, cells in _cells(len(true)).items():
         directed = kind == "directed"
         ours, theirs = (found[cells], true[cells]) if directed else (_linked(found)[cells], _linked(true)[cells])
@@ -273,9 +273,12 @@ def _read_probabilities(table: pd.DataFrame) -> _Arcs:
 
 def _read_arcs(source: Any, role: str) -> _Arcs:
     if isinstance(source, pd.DataFrame):
-        # Two arcs read without a header are labelled 0 and 1 both ways, like a matrix, but hold names.
-        if _is_matrix(source) and all(dtype.kind in "biuf" for dtype in source.dtypes):
-            return _read_probabilities(source.fillna(0) != 0)
+        # Two arcs read without a header are labelled 0 and 1 both ways, like a matrix.
+        numeric = all(dtype.kind in "biuf" for dtype in source.dtypes)
+        if numeric and _is_matrix(source) and list(source.columns) != [0, 1]:
+            if source.isna().any(axis=None):
+                raise ValueError(f"The {role}'s matrix holds NaN. Use 1 for an arc and 0 for none, or pass the graph.")
+            return _read_probabilities(source != 0)
         source = source.iloc[:, :2].dropna(how="all").itertuples(index=False, name=None)
     if isinstance(source, nx.Graph):
         graph = source
