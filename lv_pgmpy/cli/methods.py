@@ -1,0 +1,169 @@
+"""From `--method` and its options to an estimator."""
+
+import argparse
+import re
+from importlib import import_module
+from typing import Any
+
+from lv_pgmpy.cli.reading import Input, read_arcs
+from lv_pgmpy.messages import listing, nearest
+
+DEFAULT_METHOD = "vote"
+DEFAULT_SEED = 0
+
+_OURS = {"vote": "LearnAndVote", "pool": "TabuEnsemble", "search": "TabuSearch", "partial": "PartialPooling"}
+_BASELINES = {name.lower(): name for name in ("PC", "GES", "GIES", "GDS", "Simy", "ICP", "JCI")}
+
+# The estimators' parameter behind each option.
+_PARAMETERS = {
+    "threshold": "threshold",
+    "starts": "n_starts",
+    "resample": "resample",
+    "weights": "weights",
+    "score": "scoring_method",
+    "equivalent_sample_size": "equivalent_sample_size",
+    "tabu_length": "tabu_length",
+    "alpha": "alpha",
+    "prior": "prior",
+    "max_indegree": "max_indegree",
+    "seed": "random_state",
+    "jobs": "n_jobs",
+}
+_NEEDS = {
+    "forbid": "expert_knowledge",
+    "require": "expert_knowledge",
+    "discrete": "variable_types",
+    "continuous": "variable_types",
+    "knowledge_graph": "prior",
+}
+
+
+def add_method_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("method", "An option that the method cannot use is an error.").add_argument
+    add(
+        "--method",
+        type=str.lower,
+        choices=[*_OURS, *_BASELINES],
+        default=DEFAULT_METHOD,
+        metavar="NAME",
+        help="vote: a network from each experiment, then a vote; pool: many searches on all rows; search: the one "
+        "best network on all rows; partial: learn how much to pool, and find off-target hits; or a baseline: "
+        f"{', '.join(_BASELINES)} (default: {DEFAULT_METHOD})",
+    )
+    add("--threshold", type=float, metavar="P", help="keep the pairs whose strength is above this, from 0 to 1")
+    add("--starts", type=_auto_or(int), metavar="N", help="the number of searches, or 'auto' to run until settled")
+    add("--resample", action=argparse.BooleanOptionalAction, help="give each search a bootstrap resample of the rows")
+    add("--weights", choices=["equal", "sample_size"], help="how much each experiment's vote counts")
+    add("--score", metavar="NAME", help="bdeu, bge, bic-g or one of pgmpy's (default: the one that suits the data)")
+    add("--equivalent-sample-size", type=float, metavar="N", help="the weight of BDeu's prior")
+    add("--tabu-length", type=int, metavar="N", help="the number of moves without a gain that ends a search")
+    add("--alpha", type=float, metavar="P", help="the significance level of methods that test independence")
+    add("--seed", type=int, metavar="N", help=f"the seed of every random choice (default: {DEFAULT_SEED})")
+    add("--jobs", type=int, metavar="N", help="the number of threads (default: one a core)")
+
+    add = parser.add_argument_group("prior knowledge").add_argument
+    add("--prior", choices=["auto", "uniform", "marginal", "vsp"], help="the prior over networks")
+    add("--max-indegree", type=int, metavar="N", help="the most causes that a variable may have")
+    arcs: dict[str, Any] = {"action": "append", "metavar": "ARC"}
+    add("--forbid", **arcs, help="an arc to keep out, as 'A->B' (* is any variable), or a table of arcs. Repeatable")
+    add("--require", **arcs, help="an arc to keep in, likewise")
+    add("--knowledge-graph", metavar="FILE", help="favour the arcs of an edge table, or of a SIF, KGX or SIGNOR file")
+    add("--mapping", metavar="FILE", help="a table of variables and their names in the knowledge graph")
+    add(
+        "--confidence",
+        type=_auto_or(float),
+        metavar="P",
+        help="the prior probability of the knowledge graph's arcs, or 'auto' to learn it (the default)",
+    )
+
+
+def make_estimator(args: argparse.Namespace) -> Any:
+    """The method's estimator, with every setting that does not depend on the data."""
+    for option in ("mapping", "confidence"):
+        if getattr(args, option) is not None and args.knowledge_graph is None:
+            raise ValueError(f"--{option} needs --knowledge-graph.")
+    if args.prior and args.knowledge_graph:
+        raise ValueError("--knowledge-graph sets the prior, so it cannot go with --prior.")
+    package = import_module("lv_pgmpy" if args.method in _OURS else "lv_pgmpy.baselines")
+    estimator = getattr(package, (_OURS | _BASELINES)[args.method])()
+    if args.method == "vote":
+        estimator.set_params(estimator=package.TabuEnsemble())
+    _set(estimator, "random_state", DEFAULT_SEED)
+    _set(estimator, "show_progress", not args.quiet)
+    for option, parameter in (_PARAMETERS | _NEEDS).items():
+        if (value := getattr(args, option)) is None:
+            continue
+        if _address(estimator, parameter) is None:
+            raise ValueError(f"--method {args.method} cannot use --{option.replace('_', '-')}.")
+        if option in _PARAMETERS:
+            _set(estimator, parameter, value)
+    estimator.check_parameters()
+    return estimator
+
+
+def informed(estimator: Any, args: argparse.Namespace, read: Input) -> Any:
+    """The estimator with the options that name variables: their types, the constraints and the knowledge graph."""
+    _set(estimator, "variable_types", read.variable_types)
+    if args.forbid or args.require:
+        from pgmpy.causal_discovery import ExpertKnowledge
+
+        names = list(read.data.columns)
+        arcs = _arcs(args.forbid, names, "--forbid"), _arcs(args.require, names, "--require")
+        _set(estimator, "expert_knowledge", ExpertKnowledge(*arcs))
+    if args.knowledge_graph is None:
+        return estimator
+
+    from lv_pgmpy import Kg2Causal, KnowledgeGraph
+
+    confidence = "auto" if args.confidence is None else args.confidence
+    wrapper = Kg2Causal(KnowledgeGraph.read(args.knowledge_graph), args.mapping, confidence, estimator=estimator)
+    own = wrapper.get_params(deep=False)
+    shared = {name: value for name, value in estimator.get_params(deep=False).items() if name in own}
+    return wrapper.set_params(**{name: value for name, value in shared.items() if name != "estimator"})
+
+
+def _address(estimator: Any, parameter: str) -> str | None:
+    """The name for `set_params`: the estimator's own parameter, or else that of the one that it wraps."""
+    known = estimator.get_params()
+    return next((name for name in (parameter, f"estimator__{parameter}") if name in known), None)
+
+
+def _set(estimator: Any, parameter: str, value: Any) -> None:
+    if address := _address(estimator, parameter):
+        estimator.set_params(**{address: value})
+
+
+def _arcs(texts: list[str] | None, variables: list[str], option: str) -> list[tuple[str, str]]:
+    from lv_pgmpy.readers.names import Names
+
+    known, arcs = Names(variables), []
+    for text in texts or ():
+        if len(ends := re.split("->|→", text)) == 2:
+            causes, effects = (
+                variables if end.strip() == "*" else [known.require(end.strip(), option, "variable")] for end in ends
+            )
+            if causes == effects:
+                raise ValueError(f"{option} {text!r} needs two different variables.")
+            arcs += [(u, v) for u in causes for v in effects if u != v]
+            continue
+        try:
+            listed, unknown = read_arcs(text, variables, option)
+        except FileNotFoundError:
+            raise ValueError(f"{option} {text!r} is neither a file nor one arc. Write 'A->B', in quotes.") from None
+        if unknown:
+            raise ValueError(
+                f"{option} {text} names {listing(unknown)}, not in the data. {nearest(unknown[0], variables)}"
+            )
+        arcs += listed
+    return arcs
+
+
+def _auto_or(kind: type) -> Any:
+    def number_or_auto(text: str) -> Any:
+        try:
+            return "auto" if text.lower() == "auto" else kind(text)
+        except ValueError:
+            what = "a whole number" if kind is int else "a number"
+            raise argparse.ArgumentTypeError(f"{text!r} is neither {what} nor 'auto'") from None
+
+    return number_or_auto

@@ -1,0 +1,110 @@
+"""What each experiment said: its votes, and its off-target hits."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lv_pgmpy.parameters import COUNT, check
+from lv_pgmpy.plots.style import FAINT, GREY, INK, PLAIN, axes, label
+from lv_pgmpy.readout import off_targets, vote_table
+
+_MOST_EXPERIMENTS = 50
+_CHARACTER = 0.075
+
+
+def plot_votes(model: Any, *, max_arcs: int = 40, ax: Axes | None = None) -> Figure:
+    """Draw each experiment's vote for the network's arcs, and for the strongest pairs that were not kept.
+
+    A cell is the experiment's support for the arc in that direction, so ½ usually means that it saw the link but not
+    its direction. A cross marks an experiment that abstained.
+
+    Parameters
+    ----------
+    model : fitted `LearnAndVote`, or a `Kg2Causal` that voted
+    max_arcs : int
+        The most rows, strongest first. The columns are the first 50 experiments.
+    ax : matplotlib Axes, optional
+    """
+    check("max_arcs", max_arcs, COUNT)
+    edges = model.edges_
+    n_kept = int(edges["kept"].sum())
+    edges = edges[edges["kept"] | (edges["strength"] > 0)].head(min(max_arcs, n_kept + 5)) if len(edges) else edges
+    edges = edges if len(edges) else model.edges_.head(5)
+    if (votes := vote_table(model, edges)) is None:
+        raise ValueError(f"This {type(model).__name__} has no votes. They come from LearnAndVote.")
+    rows = [
+        f"{label(u)} {'—' if tied else '→'} {label(v)}"
+        for u, v, tied in zip(edges["from"], edges["to"], edges["tied"], strict=True)
+    ]
+    shown = votes.iloc[:, :_MOST_EXPERIMENTS].set_axis(rows).rename(columns=label)
+    title = _cut(("arcs", min(n_kept, len(edges)), n_kept), ("experiments", shown.shape[1], votes.shape[1]))
+    figure, ax = _heatmap(shown, "Blues", "vote for the arc", f"×  abstained{title}", ax)
+    if len(edges) > n_kept:
+        ax.axhline(n_kept, color=INK, linewidth=1.2)
+        for text in ax.get_yticklabels()[n_kept:]:
+            text.set(color=GREY, style="italic")
+        ax.set_xlabel(f"{ax.get_xlabel()}\nbelow the line: not kept")
+    return figure
+
+
+def plot_off_targets(model: Any, *, max_variables: int = 40, ax: Axes | None = None) -> Figure:
+    """Draw the probability that each experiment hit each variable unannounced. A cross marks an announced target.
+
+    Parameters
+    ----------
+    model : fitted `PartialPooling`, or its `off_targets_`
+    max_variables : int
+        The most variables, those with the likeliest hits. So are the experiments chosen, if there are over 50.
+    ax : matplotlib Axes, optional
+    """
+    check("max_variables", max_variables, COUNT)
+    if (table := model if isinstance(model, pd.DataFrame) else off_targets(model)) is None:
+        raise ValueError(f"This {type(model).__name__} has no off_targets_. They come from PartialPooling.")
+    values = table.fillna(0.25).to_numpy(dtype=float)
+    experiments, variables = (
+        np.sort(np.argsort(-values.max(axis=axis), kind="stable")[:most])
+        for axis, most in ((1, _MOST_EXPERIMENTS), (0, max_variables))
+    )
+    shown = table.iloc[experiments, variables].T.rename(index=label, columns=label)
+    title = _cut(("variables", len(variables), table.shape[1]), ("experiments", len(experiments), len(table)))
+    return _heatmap(shown, "Oranges", "probability of a hit", f"×  announced target{title}", ax)[0]
+
+
+def _cut(*counts: tuple[str, int, int]) -> str:
+    return "".join(f"\n{shown:,} of {total:,} {what}" for what, shown, total in counts if shown < total)
+
+
+def _heatmap(table: pd.DataFrame, colours: str, quantity: str, footnote: str, ax: Axes | None) -> tuple[Figure, Axes]:
+    values, (n_rows, n_columns) = table.to_numpy(dtype=float), table.shape
+    if not values.size:
+        raise ValueError("There is nothing to draw: the network has no pair of variables.")
+    left, top = (_CHARACTER * max(map(len, names)) for names in table.axes)
+    cell = max(0.24, min(0.42, 9 / n_columns), 2 / n_columns)
+    width, height = left + cell * n_columns + max(1.0, 0.7 * top), 0.72 * top + 0.23 * max(n_rows, 6) + 0.9
+    figure, ax = axes(ax, width, height)
+    palette = colormaps[colours].with_extremes(bad=FAINT)
+    mesh = ax.pcolormesh(values, cmap=palette, vmin=0, vmax=1, edgecolors="white", linewidth=0.8)
+    for (row, column), value in np.ndenumerate(values):
+        if np.isnan(value) or (value >= 0.05 and cell > 0.3):
+            text = "×" if np.isnan(value) else f"{value:.2f}".replace("1.00", "1").removeprefix("0")
+            colour = "white" if value > 0.65 else INK
+            ax.text(column + 0.5, row + 0.5, text, ha="center", va="center_baseline", size=8, color=colour, **PLAIN)
+    ax.invert_yaxis()
+    ax.xaxis.tick_top()
+    slant: dict[str, Any] = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"}
+    ax.set_xticks(np.arange(n_columns) + 0.5, table.columns, size=9, **slant, **PLAIN)
+    ax.set_yticks(np.arange(n_rows) + 0.5, table.index, size=9, **PLAIN)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    ax.set_xlabel(footnote, size=9, color=GREY)
+    tall = min(1.0, 8 / n_rows)
+    key = ax.inset_axes((1 + 0.15 / (cell * n_columns), 0, 0.12 / (cell * n_columns), tall))
+    bar = figure.colorbar(mesh, cax=key, ticks=[0, 0.5, 1])
+    bar.set_label(quantity, size=9)
+    key.tick_params(labelsize=8)
+    key.spines[:].set_visible(False)
+    return figure, ax

@@ -1,0 +1,49 @@
+"""What the figures share: colours, labels and the kind of figure."""
+
+import io
+import re
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which every common kind of colour blindness can tell apart.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW = "#CC79A7", "#56B4E9", "#F0E442"
+INK, GREY, FAINT = "#222222", "#777777", "#E6E6E6"
+
+# Users' names are neither mathtext nor TeX, whatever matplotlib's settings say.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LONGEST = 40
+
+
+class NotebookFigure(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def label(name: Hashable) -> str:
+    """A name on one line. A very long one loses its middle, since names tend to differ at their ends."""
+    text = re.sub(r"[\x00-\x1f\x7f]", " ", str(name))
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2 - 1]}…{text[-_LONGEST // 2 :]}"
+
+
+def axes(ax: Axes | None, width: float, height: float) -> tuple[Figure, Axes]:
+    """The given axes or, by default, those of a new figure whose size is in inches."""
+    if ax is None:
+        ax = NotebookFigure((width, height), layout="constrained").add_subplot()
+    return ax.figure.figure, ax  # type: ignore[return-value]
+
+
+def legend(owner: Axes | Figure, handles: Sequence[Artist], names: Sequence[Hashable], **settings: Any) -> None:
+    """A legend whose entries stay text."""
+    settings = {"frameon": False, "fontsize": 9} | settings
+    # matplotlib would hide the names that start with an underscore.
+    for text, name in zip(owner.legend(handles, [" "] * len(names), **settings).get_texts(), names, strict=True):
+        text.set(text=label(name), **PLAIN)
