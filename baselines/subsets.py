@@ -1,0 +1,92 @@
+"""Simy's kernels: dynamic programming over sets of variables, held as bit masks.
+
+Each does one stretch of its table, so that Python can report progress and stop between stretches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lv_pgmpy.kernels.compiling import entry, inlined
+from lv_pgmpy.kernels.scoring import call_score
+
+
+class Families(NamedTuple):
+    """The parent sets of one node. Bit `i` of a set stands for `others[i]`."""
+
+    node: int
+    others: np.ndarray
+    log_odds: np.ndarray  # of the arc from each of the others
+    allowed: int
+    required: int
+    max_indegree: int
+    scores: np.ndarray  # by set; -inf until it is scored, and for ever if it is not allowed
+    indices: np.ndarray  # scratch: parents, candidates, and the candidates' bits
+    out: np.ndarray  # scratch
+
+
+@inlined
+def _size(members: int) -> int:
+    size = 0
+    while members:
+        members &= members - 1
+        size += 1
+    return size
+
+
+@inlined
+def _unscored_above(families: Families, stem: int) -> int:
+    """The bits whose addition to `stem` gives a set that still needs its score."""
+    bits = 0
+    for i in range(len(families.others)):
+        if (families.allowed & ~stem) >> i & 1 and families.scores[stem | 1 << i] == -np.inf:
+            bits |= 1 << i
+    return bits
+
+
+@entry
+def score_families(pointers: tuple[int, int], families: Families, first: int, last: int) -> None:
+    """Score the allowed sets from `first` up to `last`, and some later ones on the way."""
+    parents, candidates, bits = families.indices[0], families.indices[1], families.indices[2]
+    for members in range(first, last):
+        if members & ~families.allowed or families.required & ~members or families.scores[members] > -np.inf:
+            continue
+        if _size(members) > families.max_indegree:
+            continue
+        # One more candidate costs far less than one more call, so ask from the subset that has most left to give.
+        stem, added = members, 0
+        for i in range(len(families.others)):
+            if (members & ~families.required) >> i & 1:
+                waiting = _unscored_above(families, members ^ 1 << i)
+                if _size(waiting) > _size(added):
+                    stem, added = members ^ 1 << i, waiting
+        k, m, prior = 0, 0, 0.0
+        for i in range(len(families.others)):
+            if stem >> i & 1:
+                parents[k] = families.others[i]
+                prior += families.log_odds[i]
+                k += 1
+            elif added >> i & 1:
+                candidates[m], bits[m] = families.others[i], i
+                m += 1
+        families.scores[stem] = prior + call_score(pointers, families.node, parents[:k], candidates[:m], families.out)
+        for j in range(m):
+            families.scores[stem | 1 << bits[j]] = families.out[j] + prior + families.log_odds[bits[j]]
+
+
+@inlined
+def without_bit(members: int, v: int) -> int:
+    """A set of nodes, as a set of node `v`'s others."""
+    return members & ((1 << v) - 1) | members >> (v + 1) << v
+
+
+@entry
+def find_sinks(best_family: np.ndarray, best_graph: np.ndarray, sinks: np.ndarray, first: int, last: int) -> None:
+    """For each set of nodes from `first` up to `last`, the score of the best DAG on it, and a sink of that DAG."""
+    for members in range(first, last):
+        best_graph[members] = -np.inf
+        for v in range(len(best_family)):
+            if members >> v & 1:
+                score = best_graph[members ^ 1 << v] + best_family[v, without_bit(members, v)]
+                if score > best_graph[members]:
+                    best_graph[members], sinks[members] = score, v
