@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Hashable, Mapping
+from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,17 +11,20 @@ from pgmpy import config
 from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery._base import _BaseCausalDiscovery
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from lv_pgmpy.consensus import Consensus, Evidence
 from lv_pgmpy.engine.imputation import completed
 from lv_pgmpy.engine.rules import Rules, make_rules
 from lv_pgmpy.engine.runner import Runner, running
+from lv_pgmpy.estimators.prediction import DESIGN_REQUEST, PredictionMixin
 from lv_pgmpy.parameters import PROPORTION, Rule, check, check_all
 from lv_pgmpy.priors import Prior, log_odds
 from lv_pgmpy.study import Study, Table, VariableTypes, make_study
+from lv_pgmpy.study.new_rows import Schema, without_held_out
 
 
-class CausalEstimator(_BaseCausalDiscovery):
+class CausalEstimator(PredictionMixin, _BaseCausalDiscovery):
     """An estimator of one causal network from experiments.
 
     A subclass implements `learn`, and takes whichever of these parameters apply to it: `threshold`, `prior`,
@@ -61,6 +65,7 @@ class CausalEstimator(_BaseCausalDiscovery):
     _parameter_rules: ClassVar[Mapping[str, Rule]] = {}
     # Whether `learn` pools experiments, and so needs values for the variables that some did not measure.
     _pools: ClassVar[bool] = True
+    __metadata_request__fit: ClassVar = DESIGN_REQUEST
 
     def fit(self, X: Table, y: Any = None, *, experiment: Any = None, targets: Any = None) -> Self:
         """Learn the network.
@@ -76,7 +81,8 @@ class CausalEstimator(_BaseCausalDiscovery):
             What each experiment intervened on. An entry is empty for none, and separates several with commas.
         """
         self.check_parameters()
-        study, seed = self.read(X, experiment, targets, self.variable_types), self.seed()
+        study = self.read(X, experiment, without_held_out(X, experiment, targets), self.variable_types)
+        schema, seed = Schema.of(X, experiment, targets), self.seed()
         label = type(self).__name__ if self.show_progress and config.SHOW_PROGRESS else None
         with running(self.n_jobs, label) as runner:
             filled = completed(study, seed, runner.part(0.1), unmeasured=self._pools)
@@ -84,8 +90,9 @@ class CausalEstimator(_BaseCausalDiscovery):
             rules = self.rules(filled)
             evidence = self.learn(filled, rules, seed, runner if filled is study else runner.part(0.9))
         self.consensus_ = Consensus(filled, rules, evidence, self.threshold, self.return_type)
-        self.n_features_in_ = study.n_variables
-        self.feature_names_in_ = np.fromiter(study.columns, dtype=object)
+        self._schema = schema
+        self.feature_names_in_ = np.fromiter(schema.features, dtype=object)
+        self.n_features_in_ = len(self.feature_names_in_)
         return self
 
     def learn(self, study: Study, rules: Rules, seed: int, runner: Runner) -> Evidence:
@@ -130,9 +137,27 @@ class CausalEstimator(_BaseCausalDiscovery):
         other.consensus_ = Consensus(fitted.study, fitted.rules, fitted.evidence, threshold, fitted.return_type)
         return other
 
+    def plot(self, **options: Any) -> Any:
+        """Draw the network. The options and the result are those of `lv_pgmpy.plots.plot_network`."""
+        check_is_fitted(self)
+        return import_module("lv_pgmpy.plots").plot_network(self, **options)
+
+    def _repr_html_inner(self) -> str:
+        """What a notebook shows: the network once there is one, and scikit-learn's diagram until then."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_html_inner()
+        return import_module("lv_pgmpy.report").summary_html(self)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        rich = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self)} | rich
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "consensus_" in vars(self)
+
     @property
     def _fitted(self) -> Consensus:
-        if "consensus_" not in vars(self):
+        if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.consensus_
 

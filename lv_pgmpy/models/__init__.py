@@ -1,0 +1,1 @@
+"""The parameters of a learnt network, and inference on it."""

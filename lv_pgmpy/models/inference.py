@@ -1,0 +1,189 @@
+"""Likelihoods and posteriors of rows with any cells unobserved.
+
+A row's unobserved cells fall into islands, which no mechanism joins. Each island is solved once for all the rows that
+have it, and only if the question needs it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from lv_pgmpy.messages import listing
+from lv_pgmpy.models.elimination import Elimination, Factor, Scope, plan
+from lv_pgmpy.models.integration import N_POINTS, integrate
+from lv_pgmpy.models.mechanisms import Gaussian, Values
+from lv_pgmpy.models.network import Network
+from lv_pgmpy.study.new_rows import NewRows
+from lv_pgmpy.study.study import is_missing
+
+# The most numbers that one row may need.
+MAX_ROW_SIZE = 1 << 24
+_BATCH_SIZE = 1 << 21
+# Solving one more island costs Python about as long as numpy takes over this many numbers.
+_ISLAND_COST = 30_000
+
+
+class _Island(NamedTuple):
+    """Unobserved variables, the mechanisms that hold them, and the rows in which that is so."""
+
+    hidden: list[int]
+    mechanisms: list[int]
+    rows: np.ndarray
+
+
+def log_likelihoods(network: Network, rows: NewRows) -> np.ndarray:
+    """For each row, the log-likelihood of its observed cells, without its targets' own terms."""
+    return np.concatenate([_Inference(network, batch, []).log_likelihoods() for batch in _batches(rows)])
+
+
+def posteriors(network: Network, rows: NewRows, asked: Sequence[int]) -> list[np.ndarray]:
+    """For each variable asked, its states' probabilities by rows, or its mean and standard deviation by rows."""
+    parts = [_Inference(network, batch, asked).posteriors() for batch in _batches(rows)]
+    return [np.hstack(part) for part in zip(*parts, strict=True)]
+
+
+def _batches(rows: NewRows) -> Iterator[NewRows]:
+    step = max(1, _BATCH_SIZE // len(rows.data))
+    for start in range(0, len(rows.index), step):
+        yield rows.part(slice(start, start + step))
+
+
+class _Inference:
+    """One question about one batch. Masks are variables, or `Network.mechanisms`, by rows."""
+
+    def __init__(self, network: Network, rows: NewRows, asked: Sequence[int]) -> None:
+        self.network, self.mechanisms, self.asked = network, network.mechanisms, list(asked)
+        self.n_states = network.study.n_states.tolist()
+        missing = np.array([is_missing(column) for column in rows.data])
+        self.data = [np.where(gaps, 0, column) for gaps, column in zip(missing, rows.data, strict=True)]
+        # A variable with nothing observed or asked at or below it sums to one.
+        needed = ~missing
+        needed[self.asked] = True
+        for v in reversed(network.order):
+            needed[list(self.mechanisms[v].parents)] |= needed[v] & ~rows.targeted[v]
+        self.hidden = needed & missing
+        self.active = np.vstack([needed & ~rows.targeted, self.hidden & rows.targeted])
+        self.logs = np.zeros(len(rows.index))
+        self.answers = {
+            v: np.eye(self.n_states[v])[:, self.data[v]] if self.n_states[v] else np.outer([1.0, 0.0], self.data[v])
+            for v in asked
+        }
+
+    def log_likelihoods(self) -> np.ndarray:
+        self._solve_islands()
+        for m in np.flatnonzero(self.active.any(axis=1)):
+            scope = list(self.mechanisms[m].scope)
+            rows = np.flatnonzero(self.active[m] & ~self.hidden[scope].any(axis=0))
+            self.logs[rows] += self.mechanisms[m].log_density({u: self.data[u][rows] for u in scope})
+        return self.logs
+
+    def posteriors(self) -> list[np.ndarray]:
+        self._solve_islands()
+        return [self.answers[v] for v in self.asked]
+
+    def _label_islands(self) -> tuple[np.ndarray, np.ndarray]:
+        """The island of each hidden cell and of each active mechanism, numbered across rows. 0 is none."""
+        n_cells = np.count_nonzero(self.hidden) + 1
+        cell = np.zeros(self.hidden.shape, dtype=np.int32)
+        cell[self.hidden] = np.arange(1, n_cells)
+        anchor, links = np.zeros(self.active.shape, dtype=np.int32), [np.zeros((2, 0), dtype=np.int32)]
+        for m in np.flatnonzero(self.active.any(axis=1)):
+            held = cell[list(self.mechanisms[m].scope)] * self.active[m]
+            anchor[m] = held.max(axis=0)
+            member, row = np.nonzero((held > 0) & (held < anchor[m]))
+            links.append(np.array([held[member, row], anchor[m, row]]))
+        ends = np.hstack(links)
+        graph = coo_array((np.ones(ends.shape[1], dtype=bool), tuple(ends)), shape=(n_cells, n_cells))
+        label = connected_components(graph, directed=False)[1] + 1
+        label[0] = 0
+        if self.asked:
+            label[~np.isin(label, label[cell[self.asked]])] = 0
+        return label[cell], label[anchor]
+
+    def _solve_islands(self) -> None:
+        of_cell, of_mechanism = self._label_islands()
+        if not of_cell.any():
+            return
+        # Islands with the same members get the same 64-bit signature.
+        members = np.vstack([of_cell, of_mechanism])
+        member, row = np.nonzero(members)
+        label = members[member, row]
+        signature, row_of = np.zeros((2, label.max() + 1), dtype=np.int64)
+        np.add.at(signature, label, np.random.default_rng(0).integers(1 << 63, size=len(members))[member])
+        row_of[label] = row
+        labels = np.unique(label)
+        labels = labels[np.argsort(signature[labels], kind="stable")]
+        groups = np.split(labels, np.flatnonzero(np.diff(signature[labels])) + 1)
+
+        def island(cells: np.ndarray, mechanisms: np.ndarray, rows: np.ndarray) -> _Island:
+            return _Island(np.flatnonzero(cells).tolist(), np.flatnonzero(mechanisms).tolist(), rows)
+
+        # Scattered gaps make many kinds of island. On a narrow discrete network, one pass over them all is cheaper.
+        whole = island(of_cell.any(axis=1), of_mechanism.any(axis=1), np.unique(row))
+        if len(groups) > 1 and all(self.n_states[v] for v in whole.hidden):
+            budget = min(len(groups) * _ISLAND_COST // len(whole.rows), MAX_ROW_SIZE)
+            if plan(self._scopes(whole).values(), self.n_states, budget).size <= budget:
+                self._solve(whole, (of_cell > 0, of_mechanism > 0))
+                return
+        for group in groups:
+            first, at = group[0], row_of[group[0]]
+            self._solve(island(of_cell[:, at] == first, of_mechanism[:, at] == first, row_of[group]))
+
+    def _scopes(self, island: _Island) -> dict[int, Scope]:
+        """The hidden discrete variables that each mechanism holds."""
+        discrete = {v for v in island.hidden if self.n_states[v]}
+        return {m: tuple(sorted(discrete.intersection(self.mechanisms[m].scope))) for m in island.mechanisms}
+
+    def _solve(self, island: _Island, masks: tuple[np.ndarray, np.ndarray] | None = None) -> None:
+        """Add to `logs` and `answers`. `masks` says in which rows each variable and mechanism belongs to the island."""
+        scopes, numbers = self._scopes(island), [v for v in island.hidden if not self.n_states[v]]
+        # The mechanisms that hold a hidden continuous variable become one factor, once it is integrated out.
+        joined = [m for m in scopes if not set(numbers).isdisjoint(self.mechanisms[m].scope)]
+        shared = tuple(sorted({v for m in joined for v in scopes.pop(m)}))
+        sizes, mechanisms = [self.n_states[v] for v in shared], [self.mechanisms[m] for m in joined]
+        order, size = plan([*scopes.values(), shared], self.n_states, MAX_ROW_SIZE)
+        size += math.prod(sizes) * len(joined) * (1 if all(isinstance(m, Gaussian) for m in mechanisms) else N_POINTS)
+        if size > MAX_ROW_SIZE:
+            names = listing(self.network.study.variables[v] for v in island.hidden)
+            raise ValueError(
+                f"Exact inference is infeasible: {len(island.hidden):,} unobserved variables ({names}) are so closely "
+                f"linked that one row needs more than {MAX_ROW_SIZE:,} numbers. Give X more of these columns, or learn "
+                "a sparser network with max_indegree."
+            )
+        step = max(1, _BATCH_SIZE // size)
+        for rows in np.split(island.rows, range(step, len(island.rows), step)):
+            factors = [
+                Factor(scope, self.mechanisms[m].log_density(self._values([m], scope, rows)))
+                for m, scope in scopes.items()
+            ]
+            if masks:
+                factors = [Factor(s, logs * masks[1][m, rows]) for m, (s, logs) in zip(scopes, factors, strict=True)]
+                factors += [self._evidence(v, rows, masks[0][v, rows]) for v in island.hidden]
+            if joined:
+                integral = integrate(mechanisms, numbers, self._values(joined, shared, rows), (*sizes, len(rows)))
+                factors.append(Factor(shared, integral.logs))
+            solved = Elimination(factors, order)
+            self.logs[rows] += solved.log_total
+            for v in self.answers.keys() & island.hidden:
+                if self.n_states[v]:
+                    self.answers[v][:, rows] = solved.posterior((v,))
+                    continue
+                weights, axes = solved.posterior(shared), tuple(range(len(shared)))
+                means, variances = integral.means[numbers.index(v)], integral.variances[numbers.index(v)]
+                mean = (weights * means).sum(axis=axes)
+                self.answers[v][:, rows] = mean, np.sqrt((weights * (variances + (means - mean) ** 2)).sum(axis=axes))
+
+    def _values(self, mechanisms: list[int], scope: Scope, rows: np.ndarray) -> Values:
+        """What the mechanisms read: an axis of states for each variable of the scope, and the rows of the others."""
+        values = {u: self.data[u][rows] for m in mechanisms for u in self.mechanisms[m].scope if u not in scope}
+        for axis, v in enumerate(scope):
+            values[v] = np.arange(self.n_states[v]).reshape(-1, *(1,) * (len(scope) - axis))
+        return values
+
+    def _evidence(self, v: int, rows: np.ndarray, free: np.ndarray) -> Factor:
+        """Holds a variable at its value, in the rows where it is not free."""
+        return Factor((v,), np.where(free | (np.arange(self.n_states[v])[:, None] == self.data[v][rows]), 0.0, -np.inf))
