@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from lv_pgmpy.messages import listing, nearest
@@ -27,7 +28,8 @@ def make_study(
     state_names: Mapping[Hashable, Sequence[Hashable]] | None = None,
 ) -> Study:
     """Validate and encode experiments. The arguments are those of every estimator's `fit`, and are left unchanged."""
-    if isinstance(X, Mapping):
+    # One of scipy's sparse formats is a dict too.
+    if isinstance(X, Mapping) and not issparse(X):
         if experiment is not None:
             raise ValueError("experiment must be left out when X is a mapping: its keys name the experiments.")
         X, experiment = _stack(X)
