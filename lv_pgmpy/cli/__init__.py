@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from lv_pgmpy import __version__
-from lv_pgmpy.cli import example, learn
+from lv_pgmpy.cli import compare, example, learn
 from lv_pgmpy.cli.terminal import complain, explain
 
 _INTERRUPTED = 130
@@ -21,7 +21,7 @@ _INTERRUPTED = 130
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation would change its meaning whenever an option is added.
-        super().__init__(**settings | {"allow_abbrev": False})
+        super().__init__(**settings, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
         complain("error", f"{message}. See {self.prog} --help.")
@@ -33,7 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="lv-pgmpy", description="Learn one causal network from many experiments.")
     parser.add_argument("--version", action="version", version=f"lv-pgmpy {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (learn, example):
+    for command in (learn, compare, example):
         command.add_parser(subparsers)
     return parser
 

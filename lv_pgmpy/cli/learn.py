@@ -54,12 +54,13 @@ def run(args: argparse.Namespace) -> None:
     read = read_input(args)
     truth, strangers = read_arcs(args.truth, read.data.columns, "--truth") if args.truth else (None, [])
     notes = list(read.notes)
-    if strangers:
-        notes.append(f"The truth's arcs that touch {listing(strangers)} are not scored: the data lack those names.")
     with warnings.catch_warnings():
         if not args.quiet:
             # The summary gives them.
             warnings.simplefilter("ignore", DataWarning)
+        if strangers:
+            notes.append(f"The truth's arcs that touch {listing(strangers)} are not scored: the data lack those names.")
+            warnings.warn(notes[-1], DataWarning, stacklevel=1)
         model = informed(estimator, args, read).fit(read.data, experiment=read.experiment, targets=read.targets)
     command = shlex.join(["lv-pgmpy", *args.argv])
     findings = Findings(model, truth, notes, command, reword=in_options)

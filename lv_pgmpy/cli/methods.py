@@ -23,7 +23,8 @@ _PARAMETERS = {
     "score": "scoring_method",
     "equivalent_sample_size": "equivalent_sample_size",
     "tabu_length": "tabu_length",
-    "alpha": "alpha",
+    "alpha": "significance_level",
+    "rows": "rows",
     "prior": "prior",
     "max_indegree": "max_indegree",
     "seed": "random_state",
@@ -58,6 +59,7 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     add("--equivalent-sample-size", type=float, metavar="N", help="the weight of BDeu's prior")
     add("--tabu-length", type=int, metavar="N", help="the number of moves without a gain that ends a search")
     add("--alpha", type=float, metavar="P", help="the significance level of methods that test independence")
+    add("--rows", choices=["observational", "all"], help="the rows for pc and ges, which know no targets")
     add("--seed", type=int, metavar="N", help=f"the seed of every random choice (default: {DEFAULT_SEED})")
     add("--jobs", type=int, metavar="N", help="the number of threads (default: one a core)")
 

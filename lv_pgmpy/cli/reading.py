@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Columns with these names usually describe the design, and would then be the cause of everything.
 _DESIGN = re.compile(r"(experiment|condition|batch|target|intervention|perturbation)s?|int", re.IGNORECASE)
+_ARC_HEADERS = (("from", "to"), ("source", "target"), ("cause", "effect"), ("parent", "child"))
 
 
 class Input(NamedTuple):
@@ -147,14 +148,16 @@ def read_arcs(path: str, variables: Iterable[str], option: str) -> tuple[list[tu
     known, table = Names(variables), read_table(path, header=False)
     if table.shape[1] < 2:
         raise ValueError(f"{option} needs a table with two columns, cause and effect, and {path} has one.")
-    first, columns = [fold(cell) for cell in table.iloc[0]], [0, 2 if path.lower().endswith(".sif") else 1]
-    for cause, effect in (("from", "to"), ("source", "target"), ("cause", "effect"), ("parent", "child")):
-        if cause in first and effect in first:
-            table, columns = table[1:], [first.index(cause), first.index(effect)]
-            break
-    else:
-        table = table if any(known.find(cell) for cell in table.iloc[0, columns]) else table[1:]
-    rows = table.iloc[:, columns].dropna().to_numpy().tolist()
+    first, columns = [fold(cell) for cell in table.iloc[0]], [0, 1]
+    if header := next((pair for pair in _ARC_HEADERS if set(pair) <= set(first)), None):
+        columns = [first.index(name) for name in header]
+    if header or not any(known.find(cell) for cell in table.iloc[0, columns]):
+        table = table[1:]
+    table = table.iloc[:, columns].dropna(how="all")
+    if len(halves := table[table.isna().any(axis=1)].to_numpy()):
+        name = next(cell for cell in halves[0] if isinstance(cell, str))
+        raise ValueError(f"{option} {path} has a row with only {name!r}. An arc needs a cause and an effect.")
+    rows = table.to_numpy().tolist()
     # The command's own tables guard formulas with an apostrophe.
     meant = {name: known.find(name) or known.find(name.removeprefix("'")) for row in rows for name in row}
     arcs = [(cause, effect) for u, v in rows if (cause := meant[u]) and (effect := meant[v])]

@@ -19,21 +19,21 @@ def summary(findings: Findings, folder: Path, files: list[str], skipped: list[st
     if len(sources) > 3:
         notes = [sources[0], f"Read {len(sources) - 1:,} more tables.", *notes[len(sources) :]]
     yield from _section("Data", [findings.data_sentence, *notes])
-    yield from _table(as_cells(findings.experiments), "experiments")
+    yield from _table(as_cells(findings.experiments))
 
     yield from _section("Network", findings.network_sentences)
     if len(findings.arcs):
         arcs = findings.arcs.drop(columns="tied")
         arcs.insert(1, "", ["--" if tied else "->" for tied in findings.arcs["tied"]])
-        yield from _table(as_cells(arcs), "arcs in edges.csv")
+        yield from _table(as_cells(arcs), " in edges.csv")
     if findings.off_targets is not None:
         yield from _section("Off-target hits", findings.off_target_sentences)
-        yield from _table(as_cells(findings.hits), "hits in off_targets.csv")
+        yield from _table(as_cells(findings.hits), " in off_targets.csv")
     if findings.knowledge_matches is not None:
         yield from _section("Knowledge graph", findings.knowledge_sentences)
     if findings.scores is not None:
         yield "Against the truth"
-        yield from _table(as_cells(findings.scores.reset_index()), "")
+        yield from _table(as_cells(findings.scores.reset_index()))
     yield from _section(f"Results in {folder}", [", ".join(files), *skipped])
 
 
@@ -52,7 +52,7 @@ def _section(title: str, sentences: Iterable[str]) -> Iterator[str]:
     yield ""
 
 
-def _table(rows: Sequence[Sequence[str]], rest: str) -> Iterator[str]:
+def _table(rows: Sequence[Sequence[str]], rest: str = "") -> Iterator[str]:
     """A header and rows in aligned columns, or nothing if there are no rows."""
     if len(rows) == 1:
         return
@@ -61,5 +61,5 @@ def _table(rows: Sequence[Sequence[str]], rest: str) -> Iterator[str]:
     for row in shown:
         yield "    " + "  ".join(map(str.ljust, row, widths)).rstrip()
     if len(rows) > len(shown):
-        yield f"    and {len(rows) - len(shown):,} more {rest}"
+        yield f"    and {len(rows) - len(shown):,} more{rest}"
     yield ""

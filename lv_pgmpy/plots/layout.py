@@ -72,7 +72,12 @@ def excerpt(names: Sequence[Hashable], arcs: Sequence[Arc], first: Sequence[Hash
 
 
 def _layers(widths: Mapping[Hashable, float], arcs: Sequence[Arc], direction: str) -> Layout:
-    graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=0.16, ranksep=0.5, pack=14)
+    # A large network has long, flat arcs, which need more room between the layers.
+    spacing = float(np.interp(len(arcs), [30, 150], [0.5, 0.8]))
+    graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=0.16, ranksep=spacing)
+    if nx.number_connected_components(nx.Graph(arcs)) > 4:
+        # Side by side, many parts would make a long strip.
+        graph.graph_attr.update(pack=14)
     if len(arcs) > 150:
         # Untangling a dense network fully takes minutes, and gains little.
         graph.graph_attr.update(nslimit=2, nslimit1=10, mclimit=0.3)

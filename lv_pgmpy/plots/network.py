@@ -42,10 +42,10 @@ class _Arrow(NamedTuple):
         return Line2D([], [], color=self.colour, linewidth=self.width, linestyle=self.dashes)
 
 
-_BOX = {"facecolor": "#F4F6F8", "edgecolor": GREY, "linewidth": 0.8}
-_TARGET = {"facecolor": "#FBD999", "edgecolor": INK, "linewidth": 1.6}
-_HIT = {"edgecolor": VERMILION, "linewidth": 2.0, "linestyle": (0, (2, 1))}
-_ARC = "#444444"
+_BOX: dict[str, Any] = {"facecolor": "#F4F6F8", "edgecolor": GREY, "linewidth": 0.8}
+_TARGET: dict[str, Any] = {"facecolor": "#FBD999", "edgecolor": INK, "linewidth": 1.6}
+_HIT: dict[str, Any] = {"edgecolor": VERMILION, "linewidth": 2.0, "linestyle": (0, (2, 1))}
+_ARC = "#555555"
 _VERDICTS = {
     "correct": _Arrow(BLUE),
     "direction tied": _Arrow(SKY, dashes=_DASHED, head=False),
@@ -89,8 +89,8 @@ def plot_network(
     targets, hits = {name for hit in model.targets_.values() for name in hit}, set(off_target_hits(model)["variable"])
     boxes = {name: (_TARGET if name in targets else _BOX) | (_HIT if name in hits else {}) for name in model.variables_}
     keys: dict[str, Any] = {}
-    if len(edges):
-        keys |= {f"strength {s:.2g}": _Arrow(_ARC, _width(s)).key() for s in (1, edges["strength"].min())}
+    if (weakest := edges["strength"].min()) < 0.995:
+        keys |= {f"strength {s:.2g}": _Arrow(_ARC, _width(s)).key() for s in (1, weakest)}
     if edges["tied"].any():
         keys["direction unknown"] = _Arrow(_ARC, dashes=_DASHED).key()
     if not supported.isdisjoint(arrows):

@@ -16,6 +16,7 @@ from lv_pgmpy.messages import listing
 from lv_pgmpy.metrics import evaluate
 from lv_pgmpy.readout import kept_edges, knowledge_support, off_target_hits, off_targets, vote_table
 
+_CLEAR_DIRECTION = 0.6
 _LIBRARIES = ("pgmpy", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 
@@ -76,6 +77,10 @@ class Findings:
             sentences += self._why_empty()
         if n_tied:
             sentences.append(f"The data cannot tell the direction of {n_tied:,} of them.")
+        if n := int((self.arcs["direction"] < _CLEAR_DIRECTION).sum()) - n_tied:
+            sentences.append(
+                f"The direction of {count(n, 'arc')} is doubtful, with under {_CLEAR_DIRECTION:.0%} of the support."
+            )
         if len(self.arcs) and not self.model.study_.targeted.any():
             sentences.append("No experiment has an announced target, so no direction rests on one.")
         for status, harm in ((Status.CYCLE, "close a cycle"), (Status.CROWDED, "give a variable too many causes")):
@@ -94,13 +99,13 @@ class Findings:
         return self.model.consensus_.threshold if "threshold" in self.model.get_params(deep=False) else None
 
     def _why_empty(self) -> list[str]:
-        edges, sizes = self.model.edges_, self.model.study_.sizes
+        edges, sizes, rules = self.model.edges_, self.model.study_.sizes, self.model.consensus_.rules
         if not len(edges):
             return ["An arc needs two variables."]
         if edges["strength"].isna().all():
             return []
         best = edges.loc[edges["strength"].idxmax()]
-        if best["status"] != Status.WEAK or not self.model.consensus_.rules.allowed.any():
+        if not rules.allowed.any() or not rules.max_indegree:
             return ["The constraints allow none."]
         if best["strength"] > 0:
             pair = f"{str(best['from'])!r} and {str(best['to'])!r}"
@@ -164,10 +169,13 @@ class Findings:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """All that it takes to repeat the run, in JSON's types."""
+        given = self.model.get_params()
+        # A wrapper's own setting replaces that of the estimator inside it.
+        used = {k: v for k, v in given.items() if "__" not in k or given.get(k.rpartition("__")[2]) is None}
         return {
             "command": self.command,
             "estimator": self.method,
-            "parameters": {name: _plain(value) for name, value in self.model.get_params().items()},
+            "parameters": {name: _plain(value) for name, value in used.items()},
             "versions": {"lv-pgmpy": __version__, "python": platform.python_version()}
             | {name: version(name) for name in _LIBRARIES},
         }

@@ -1,0 +1,140 @@
+import csv
+from pathlib import Path
+from xml.dom import minidom
+
+import numpy as np
+import pandas as pd
+import pygraphviz
+import pytest
+from fitted import AWKWARD, arcs_of, chain, voted, voted_on
+from pgmpy.readwrite import BIFReader
+from sklearn.exceptions import NotFittedError
+
+from lv_pgmpy import TabuSearch, exports
+
+WRITERS = [exports.write_edges, exports.write_graphml, exports.write_sif, exports.write_dot, exports.write_bif]
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    return voted_on(AWKWARD)
+
+
+def test_the_edge_table_holds_the_kept_arcs_or_every_pair(tmp_path):
+    header, *rows = rows_of(exports.write_edges(voted(), tmp_path / "edges.csv"))
+    assert header[:3] == ["from", "to", "strength"]
+    assert {(row[0], row[1]) for row in rows} == arcs_of(voted())
+    assert len(rows_of(exports.write_edges(voted(), tmp_path / "pairs.csv", all_pairs=True))) == 1 + 8 * 7 // 2
+
+
+def test_only_formulas_are_changed_in_a_table(tmp_path):
+    plain = [*AWKWARD[:2], *AWKWARD[3:], "-1", "CD4+", "two\nlines", "a\r=b"]
+    formulas = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t1", "-1+1"]
+    table = pd.DataFrame({"=name": plain + formulas, "number": -0.5}).set_index("=name")
+    before = table.copy()
+    header, *rows = rows_of(exports.write_table(table, tmp_path / "t.csv", index=True))
+    assert header == ["'=name", "number"]
+    assert rows == [[name, "-0.5"] for name in plain + [f"'{formula}" for formula in formulas]]
+    pd.testing.assert_frame_equal(table, before)
+
+
+def test_tuples_and_missing_cells_in_a_table(tmp_path):
+    table = pd.DataFrame({"a": [("=x", "y"), (), None], "b": pd.Categorical(["u", None, "=v"])})
+    assert exports.write_table(table, tmp_path / "t.csv").read_bytes() == b"a,b\n'=x; y,u\n,\n,'=v\n"
+    assert table["a"][0] == ("=x", "y")
+
+
+def test_graphml_reads_back(tmp_path, awkward):
+    document = minidom.parse(str(exports.write_graphml(awkward, tmp_path / "n.graphml")))
+    assert [node.getAttribute("id") for node in document.getElementsByTagName("node")] == AWKWARD
+    strengths = {
+        (edge.getAttribute("source"), edge.getAttribute("target")): float(data.firstChild.data)
+        for edge in document.getElementsByTagName("edge")
+        for data in edge.getElementsByTagName("data")
+        if data.getAttribute("key") == "strength"
+    }
+    assert strengths == awkward.edges_.query("kept").set_index(["from", "to"])["strength"].to_dict()
+    assert not document.getElementsByTagName("script")
+
+
+def test_sif_reads_back_with_ties_and_lone_variables(tmp_path):
+    model = TabuSearch().fit(chain(AWKWARD).assign(**{"all alone": 1}))
+    *arcs, last = (
+        line.split("\t") for line in exports.write_sif(model, tmp_path / "n.sif").read_text("utf-8").splitlines()
+    )
+    assert {(u, v) for u, _, v in arcs} == arcs_of(model)
+    assert {relation for _, relation, _ in arcs} == {"linked"}
+    assert last == ["all alone"]
+
+
+def test_graphviz_shows_the_names_as_they_are(tmp_path, awkward):
+    graph = pygraphviz.AGraph(string=exports.write_dot(awkward, tmp_path / "n.dot").read_text("utf-8"))
+    picture = minidom.parseString(graph.draw(format="svg", prog="dot"))
+    assert {text.firstChild.data for text in picture.getElementsByTagName("text")} == set(AWKWARD)
+    assert graph.number_of_edges() == len(arcs_of(awkward)) > 0
+    assert set(pygraphviz.AGraph(str(exports.write_dot(voted(), tmp_path / "v.dot"))).edges()) == arcs_of(voted())
+
+
+def test_bif_reads_back_with_its_tables(tmp_path):
+    read = BIFReader(str(exports.write_bif(voted(), tmp_path / "n.bif"))).get_model()
+    assert set(read.edges) == arcs_of(voted())
+    for cpd in voted().to_bayesian_network().get_cpds():
+        assert read.get_cpds(cpd.variable) == cpd
+
+
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [
+        *((exports.write_bif, name) for name in [*AWKWARD[:3], 'a "b"', "table"]),
+        (exports.write_sif, "a\tb"),
+        (exports.write_graphml, "a\x07"),
+    ],
+)
+def test_a_name_that_a_format_cannot_hold_is_refused(tmp_path, write, name):
+    with pytest.raises(exports.FormatError, match="cannot hold") as error:
+        write(TabuSearch().fit(chain(["x", name])), tmp_path / "n")
+    assert repr(name) in str(error.value)
+    assert not list(tmp_path.iterdir())
+
+
+def test_bif_refuses_measurements_and_awkward_states(tmp_path):
+    with pytest.raises(exports.FormatError, match="continuous"):
+        exports.write_bif(TabuSearch().fit(np.random.default_rng(0).normal(size=(50, 2))), tmp_path / "n")
+    with pytest.raises(exports.FormatError, match="'a, b'"):
+        exports.write_bif(TabuSearch().fit(chain(["x", "y"]).replace({0: "a, b", 1: "c"})), tmp_path / "n")
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_nothing_is_overwritten_unasked(tmp_path, write):
+    path = tmp_path / "result"
+    path.write_text("earlier")
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        write(voted(), path)
+    assert path.read_text() == "earlier"
+    assert "kinase" in write(voted(), path, overwrite=True).read_text()
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_numbers_as_names_an_empty_network_and_an_unfitted_model(tmp_path, write):
+    assert "17" in write(TabuSearch().fit(chain([17, 18])), tmp_path / "numbers").read_text()
+    assert write(TabuSearch(max_indegree=0).fit(chain(["a", "b"])), tmp_path / "empty").stat().st_size
+    with pytest.raises(NotFittedError):
+        write(TabuSearch(), tmp_path / "unfitted")
+
+
+def test_a_write_that_fails_half_way_keeps_the_old_file(tmp_path, monkeypatch):
+    def fill_the_disk(self, text, **_):
+        self.write_bytes(text[:2].encode())
+        raise OSError("No space left")
+
+    path = exports.write_text("earlier", tmp_path / "result")
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        exports.write_text("later", path, overwrite=True)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
