@@ -14,7 +14,7 @@ from lv_pgmpy.baselines.entrants import numbered
 from lv_pgmpy.datasets import Dataset, simulate
 from lv_pgmpy.messages import nearest
 from lv_pgmpy.metrics import evaluate
-from lv_pgmpy.study import make_study
+from lv_pgmpy.study import Study, VariableTypes, make_study
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,23 +26,25 @@ class Case:
     experiment: Any = None
     targets: Any = None
     variables: list[Hashable] | None = None
+    variable_types: VariableTypes = None
     name: str = "data"
+
+    def _study(self) -> Study:
+        return make_study(self.data, self.experiment, self.targets, variable_types=self.variable_types)
 
     def check(self) -> None:
         """Refuse now what every method would fail on, or what could not be scored."""
-        study = make_study(self.data, self.experiment, self.targets)
+        study = self._study()
         names = [*study.columns, *(name for name, _ in study.set_aside)]
         evaluate(nx.empty_graph(names, nx.DiGraph), self.truth, variables=self.variables)
 
     def pooled(self) -> pd.DataFrame:
         """The variables alone, for an estimator that knows nothing of experiments."""
-        study = make_study(self.data, self.experiment, self.targets)
+        study = self._study()
         return study.frame(study.columns)
 
     def fingerprint(self) -> str:
-        return joblib.hash(
-            [_contents(x) for x in (self.data, self.truth, self.experiment, self.targets, self.variables)]
-        )
+        return joblib.hash([_contents(value) for field, value in vars(self).items() if field != "name"])
 
 
 def read_datasets(datasets: Any, seed: int) -> dict[str, Callable[[int], Case]]:

@@ -49,8 +49,8 @@ def compare(
         `targets`, such as pgmpy's, gets the pooled rows.
     datasets : a data set, a list of them, or a mapping of label to data set
         A data set is a `Dataset`; a network, its name, or a dict of `simulate`'s arguments, simulated afresh for each
-        seed; a dict with your own ``data`` and ``truth``, and optionally ``experiment``, ``targets``, ``name`` and the
-        ``variables`` to score; or a function from the seed to a `Dataset` or such a dict.
+        seed; a dict with your own ``data`` and ``truth``, and optionally ``experiment``, ``targets``, ``name``,
+        ``variable_types`` and the ``variables`` to score; or a function from the seed to a `Dataset` or such a dict.
     seeds : int or iterable of int
         How many seeds, from 0, or the seeds themselves. Each seeds the simulation and replaces the `random_state` of
         the estimators.

@@ -59,6 +59,8 @@ def _run(estimator: Any, case: Case, send: Callable[[str], None]) -> dict[str, A
     for kind in (TabuEnsemble, type(estimator), type(getattr(estimator, "estimator", None))):
         if kind.__module__.startswith("lv_pgmpy."):
             _warm_up(kind)
+    if case.variable_types is not None and getattr(estimator, "variable_types", ...) is None:
+        estimator.variable_types = case.variable_types
     if "targets" in inspect.signature(estimator.fit).parameters:
         data, design = case.data, {"experiment": case.experiment, "targets": case.targets}
     else:

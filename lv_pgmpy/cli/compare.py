@@ -1,0 +1,130 @@
+"""`lv-pgmpy compare`: methods head to head, on a user's files or on simulated studies."""
+
+import argparse
+import warnings
+from typing import Any
+
+from lv_pgmpy.cli.output import OutputFolder, add_overwrite_option
+from lv_pgmpy.cli.reading import add_reading_options, read_arcs, read_input
+from lv_pgmpy.cli.terminal import complain, say
+from lv_pgmpy.messages import listing
+
+_FILES = ("results.csv", "summary.csv")
+_CHECKPOINT = "checkpoint.jsonl"
+_DEFAULT_METHODS = ("vote", "pool", "partial", "gds", "gies", "pc")
+# The parameter of `simulate` behind each option.
+_SIMULATION = {"observational": "n_observational", "interventional": "n_interventional", "rows": "n_rows"}
+
+
+def add_parser(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "compare",
+        help="score several methods against a known network",
+        usage="%(prog)s (FILE... --truth FILE | --network NAME...) [--methods NAME...] --out DIR [options]",
+        description="Fit each method on each data set with each seed. Every fit is a row of DIR/results.csv, and "
+        "DIR/summary.csv has the means. After an interruption, the same command resumes.",
+    )
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+    add = parser.add_argument_group("comparison").add_argument
+    add(
+        "--methods",
+        "--method",
+        **several,
+        help=f"any of vote, pool, search, partial, pc, ges, gies, gds, simy, icp and jci "
+        f"(default: {' '.join(_DEFAULT_METHODS)})",
+    )
+    add("--truth", metavar="FILE", help="a table of the true arcs among the files' variables, cause then effect")
+    add("--seeds", type=int, default=1, metavar="N", help="how many seeds to run, from 0 (default: 1)")
+    add("--time-limit", type=float, metavar="SECONDS", help="stop any fit that takes longer")
+    add("--jobs", type=int, default=1, metavar="N", help="how many fits run at once; -1 is one a core (default: 1)")
+
+    add = parser.add_argument_group("simulated studies", "Each seed simulates its own.").add_argument
+    add("--network", **several, help="classic networks to simulate from, such as asia, alarm or ecoli70")
+    add("--regime", **several, help="any of clean, fat_hand, soft and batch (default: clean)")
+    add("--observational", type=int, metavar="N", help="the experiments without a target (default: 3)")
+    add("--interventional", type=int, metavar="N", help="the experiments with one random target (default: 6)")
+    add("--rows", type=int, metavar="N", help="the rows of each experiment (default: 500)")
+    add_reading_options(parser, files="*")
+
+    group = parser.add_argument_group("results")
+    group.add_argument("--out", required=True, metavar="DIR", help="the folder for the results")
+    add_overwrite_option(group)
+    group.add_argument("--quiet", action="store_true", help="print only warnings and errors")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Run the comparison. The exit code is 1 if no fit succeeded."""
+    _check_sources(args)
+    folder = OutputFolder(args.out, _FILES, args.overwrite, [*args.files, args.truth, args.target_table])
+
+    from lv_pgmpy.baselines import compare, summarize
+    from lv_pgmpy.exports import write_table
+
+    results = compare(
+        _split(args.methods) or _DEFAULT_METHODS,
+        [*_own_data(args), *_simulations(args)],
+        seeds=args.seeds,
+        time_limit=args.time_limit,
+        n_jobs=args.jobs,
+        checkpoint=folder.path / _CHECKPOINT,
+        show_progress=not args.quiet,
+    )
+    summary = summarize(results)
+    with folder.writing() as draft:
+        for table, name in zip((results, summary), _FILES, strict=True):
+            write_table(table, draft / name)
+    if not args.quiet:
+        say([*_lines(summary), "", f"Wrote {' and '.join(_FILES)} in {folder.path}."])
+    remarks = results.loc[results["message"] != "", ["method", "dataset", "message"]].drop_duplicates()
+    for method, dataset, message in remarks.itertuples(index=False):
+        complain("warning", f"{method} on {dataset}: {message}")
+    return 0 if summary["ok"].any() else 1
+
+
+def _check_sources(args: argparse.Namespace) -> None:
+    if not args.files and not args.network:
+        raise ValueError("Give data files with --truth, or a network to simulate from, as in --network asia.")
+    if args.files and not args.truth:
+        raise ValueError("Data files need --truth, a table of the true arcs to score against.")
+    reading = argparse.ArgumentParser()
+    add_reading_options(reading, files="*")
+    for option, default in (vars(reading.parse_args([])) | {"truth": None}).items():
+        if not args.files and getattr(args, option) != default:
+            raise ValueError(f"--{option.replace('_', '-')} applies to data files, and none were given.")
+    for option in ("regime", *_SIMULATION):
+        if not args.network and getattr(args, option) is not None:
+            raise ValueError(f"--{option} needs --network.")
+
+
+def _split(lists: list[str] | None) -> list[str]:
+    return list(dict.fromkeys(name.lower() for text in lists or () for name in text.replace(",", " ").split()))
+
+
+def _own_data(args: argparse.Namespace) -> list[dict[str, Any]]:
+    if not args.files:
+        return []
+    read = read_input(args)
+    truth, strangers = read_arcs(args.truth, read.data.columns, "--truth")
+    if strangers:
+        warnings.warn(
+            f"The truth's arcs that touch {listing(strangers)} are not scored: the data lack those names.", stacklevel=1
+        )
+    if not args.quiet and read.notes:
+        say(read.notes)
+    design = {"experiment": read.experiment, "targets": read.targets, "variable_types": read.variable_types}
+    return [{"data": read.data, "truth": truth, "name": args.files[0] if len(args.files) == 1 else "data", **design}]
+
+
+def _simulations(args: argparse.Namespace) -> list[dict[str, Any]]:
+    sizes = {name: value for option, name in _SIMULATION.items() if (value := getattr(args, option)) is not None}
+    regimes = [regime.replace("-", "_") for regime in _split(args.regime)] or ["clean"]
+    return [{"network": network, "regime": regime, **sizes} for network in _split(args.network) for regime in regimes]
+
+
+def _lines(summary: Any) -> list[str]:
+    table = summary[["dataset", "method", "ok", "failed", "timeout"]].copy()
+    for name in ("directed_f1", "skeleton_f1", "directed_shd", "seconds"):
+        means, spreads = summary[name].map("{:.2f}".format), summary[f"{name}_sd"].map(" ± {:.2f}".format)
+        table[name] = (means + spreads.where(summary["ok"] > 1, "")).where(summary["ok"] > 0, "-")
+    return table.to_string(index=False).splitlines()
