@@ -10,6 +10,9 @@ import pandas as pd
 from pgmpy import config
 from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery._base import _BaseCausalDiscovery
+from pgmpy.ci_tests._base import _BaseCITest
+from pgmpy.structure_score import BaseStructureScore
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -152,6 +155,9 @@ class CausalEstimator(PredictionMixin, _BaseCausalDiscovery):
         rich = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
         return {"text/plain": repr(self)} | rich
 
+    def __sklearn_clone__(self) -> Self:
+        return _cloned(self)
+
     def __sklearn_is_fitted__(self) -> bool:
         return "consensus_" in vars(self)
 
@@ -205,3 +211,15 @@ class CausalEstimator(PredictionMixin, _BaseCausalDiscovery):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _cloned(estimator: Any) -> Any:
+    """scikit-learn's clone, but scores and tests are shared: they hold data, and pgmpy's cannot be cloned."""
+    parameters = estimator.get_params(deep=False)
+    kept = {name: value for name, value in parameters.items() if isinstance(value, BaseStructureScore | _BaseCITest)}
+    kept |= {name: _cloned(value) for name, value in parameters.items() if isinstance(value, _BaseCausalDiscovery)}
+    bare = copy.copy(estimator)
+    vars(bare).update(dict.fromkeys(kept))
+    twin = BaseEstimator.__sklearn_clone__(bare)
+    vars(twin).update(kept)
+    return twin

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -20,11 +21,14 @@ from lv_pgmpy.models.network import Network
 from lv_pgmpy.study.new_rows import NewRows
 from lv_pgmpy.study.study import is_missing
 
-# The most numbers that one row may need.
+# The most numbers that an island may need, for one row and for all.
 MAX_ROW_SIZE = 1 << 24
+MAX_WORK = 1 << 32
 _BATCH_SIZE = 1 << 21
 # Solving one more island costs Python about as long as numpy takes over this many numbers.
 _ISLAND_COST = 30_000
+
+_Masks = tuple[np.ndarray, np.ndarray] | None
 
 
 class _Island(NamedTuple):
@@ -35,15 +39,38 @@ class _Island(NamedTuple):
     rows: np.ndarray
 
 
+class _Block(NamedTuple):
+    """Hidden continuous variables and their mechanisms, which integrate to one factor over `scope`."""
+
+    hidden: list[int]
+    mechanisms: list[int]
+    scope: Scope
+    size: int
+
+
+class InfeasibleError(ValueError):
+    """An island is past the limits."""
+
+
 def log_likelihoods(network: Network, rows: NewRows) -> np.ndarray:
     """For each row, the log-likelihood of its observed cells, without its targets' own terms."""
-    return np.concatenate([_Inference(network, batch, []).log_likelihoods() for batch in _batches(rows)])
+    return np.concatenate([_Inference(network, batch, [], MAX_WORK).log_likelihoods() for batch in _batches(rows)])
 
 
 def posteriors(network: Network, rows: NewRows, asked: Sequence[int]) -> list[np.ndarray]:
     """For each variable asked, its states' probabilities by rows, or its mean and standard deviation by rows."""
-    parts = [_Inference(network, batch, asked).posteriors() for batch in _batches(rows)]
-    return [np.hstack(part) for part in zip(*parts, strict=True)]
+
+    def answered(together: Sequence[int], most_work: int) -> list[np.ndarray]:
+        parts = [_Inference(network, batch, together, most_work).posteriors() for batch in _batches(rows)]
+        return [np.hstack(part) for part in zip(*parts, strict=True)]
+
+    try:
+        return answered(asked, MAX_WORK)
+    except InfeasibleError:
+        if len(asked) == 1:
+            raise
+    # One variable alone needs less of the network.
+    return [answered([v], MAX_WORK // len(asked))[0] for v in asked]
 
 
 def _batches(rows: NewRows) -> Iterator[NewRows]:
@@ -55,9 +82,9 @@ def _batches(rows: NewRows) -> Iterator[NewRows]:
 class _Inference:
     """One question about one batch. Masks are variables, or `Network.mechanisms`, by rows."""
 
-    def __init__(self, network: Network, rows: NewRows, asked: Sequence[int]) -> None:
+    def __init__(self, network: Network, rows: NewRows, asked: Sequence[int], most_work: int) -> None:
         self.network, self.mechanisms, self.asked = network, network.mechanisms, list(asked)
-        self.n_states = network.study.n_states.tolist()
+        self.n_states, self.most_work = network.study.n_states.tolist(), most_work
         missing = np.array([is_missing(column) for column in rows.data])
         self.data = [np.where(gaps, 0, column) for gaps, column in zip(missing, rows.data, strict=True)]
         # A variable with nothing observed or asked at or below it sums to one.
@@ -123,7 +150,7 @@ class _Inference:
             return _Island(np.flatnonzero(cells).tolist(), np.flatnonzero(mechanisms).tolist(), rows)
 
         # Scattered gaps make many kinds of island. On a narrow discrete network, one pass over them all is cheaper.
-        whole = island(of_cell.any(axis=1), of_mechanism.any(axis=1), np.unique(row))
+        whole = island(of_cell.max(axis=1), of_mechanism.max(axis=1), np.unique(row))
         if len(groups) > 1 and all(self.n_states[v] for v in whole.hidden):
             budget = min(len(groups) * _ISLAND_COST // len(whole.rows), MAX_ROW_SIZE)
             if plan(self._scopes(whole).values(), self.n_states, budget).size <= budget:
@@ -138,48 +165,79 @@ class _Inference:
         discrete = {v for v in island.hidden if self.n_states[v]}
         return {m: tuple(sorted(discrete.intersection(self.mechanisms[m].scope))) for m in island.mechanisms}
 
-    def _solve(self, island: _Island, masks: tuple[np.ndarray, np.ndarray] | None = None) -> None:
+    def _blocks(self, island: _Island) -> list[_Block]:
+        """The hidden continuous variables, in groups that no mechanism joins."""
+        numbers = {v for v in island.hidden if not self.n_states[v]}
+        held = {m: [u for u in self.mechanisms[m].scope if u in numbers] for m in island.mechanisms}
+        groups, scopes, blocks = DisjointSet(numbers), self._scopes(island), []
+        for together in held.values():
+            for u in together[1:]:
+                groups.merge(together[0], u)
+        for group in groups.subsets():
+            joined = [m for m, together in held.items() if together and together[0] in group]
+            scope = tuple(sorted({v for m in joined for v in scopes[m]}))
+            points = 1 if all(isinstance(self.mechanisms[m], Gaussian) for m in joined) else N_POINTS
+            size = math.prod(self.n_states[v] for v in scope) * len(joined) * points
+            blocks.append(_Block(sorted(group), joined, scope, size))
+        return blocks
+
+    def _solve(self, island: _Island, masks: _Masks = None) -> None:
         """Add to `logs` and `answers`. `masks` says in which rows each variable and mechanism belongs to the island."""
-        scopes, numbers = self._scopes(island), [v for v in island.hidden if not self.n_states[v]]
-        # The mechanisms that hold a hidden continuous variable become one factor, once it is integrated out.
-        joined = [m for m in scopes if not set(numbers).isdisjoint(self.mechanisms[m].scope)]
-        shared = tuple(sorted({v for m in joined for v in scopes.pop(m)}))
-        sizes, mechanisms = [self.n_states[v] for v in shared], [self.mechanisms[m] for m in joined]
-        order, size = plan([*scopes.values(), shared], self.n_states, MAX_ROW_SIZE)
-        size += math.prod(sizes) * len(joined) * (1 if all(isinstance(m, Gaussian) for m in mechanisms) else N_POINTS)
-        if size > MAX_ROW_SIZE:
+        blocks, scopes = self._blocks(island), self._scopes(island)
+        for block in blocks:
+            for m in block.mechanisms:
+                del scopes[m]
+        order, size = plan([*scopes.values(), *(block.scope for block in blocks)], self.n_states, MAX_ROW_SIZE)
+        size += sum(block.size for block in blocks)
+        rows, copies = island.rows, np.arange(len(island.rows))
+        if not masks and size * len(rows) > _BATCH_SIZE:
+            # Rows that agree on the island's shore have the same answer.
+            shore = np.array([self.data[u][rows] for u in self._read_by(island.mechanisms)])
+            _, first, copies = np.unique(shore, axis=1, return_index=True, return_inverse=True)
+            rows = rows[first]
+        if size > MAX_ROW_SIZE or size * len(rows) > self.most_work:
             names = listing(self.network.study.variables[v] for v in island.hidden)
-            raise ValueError(
+            raise InfeasibleError(
                 f"Exact inference is infeasible: {len(island.hidden):,} unobserved variables ({names}) are so closely "
-                f"linked that one row needs more than {MAX_ROW_SIZE:,} numbers. Give X more of these columns, or learn "
-                "a sparser network with max_indegree."
+                f"linked that they need more than {MAX_ROW_SIZE:,} numbers a row, or {MAX_WORK:,} in all. Give X more "
+                "of these columns or fewer rows, or learn a sparser network with max_indegree."
             )
         step = max(1, _BATCH_SIZE // size)
-        for rows in np.split(island.rows, range(step, len(island.rows), step)):
-            factors = [
-                Factor(scope, self.mechanisms[m].log_density(self._values([m], scope, rows)))
-                for m, scope in scopes.items()
-            ]
-            if masks:
-                factors = [Factor(s, logs * masks[1][m, rows]) for m, (s, logs) in zip(scopes, factors, strict=True)]
-                factors += [self._evidence(v, rows, masks[0][v, rows]) for v in island.hidden]
-            if joined:
-                integral = integrate(mechanisms, numbers, self._values(joined, shared, rows), (*sizes, len(rows)))
-                factors.append(Factor(shared, integral.logs))
-            solved = Elimination(factors, order)
-            self.logs[rows] += solved.log_total
-            for v in self.answers.keys() & island.hidden:
-                if self.n_states[v]:
-                    self.answers[v][:, rows] = solved.posterior((v,))
-                    continue
-                weights, axes = solved.posterior(shared), tuple(range(len(shared)))
-                means, variances = integral.means[numbers.index(v)], integral.variances[numbers.index(v)]
-                mean = (weights * means).sum(axis=axes)
-                self.answers[v][:, rows] = mean, np.sqrt((weights * (variances + (means - mean) ** 2)).sum(axis=axes))
+        batches = np.split(rows, range(step, len(rows), step))
+        logs, answers = zip(*(self._eliminate(scopes, blocks, order, batch, masks) for batch in batches), strict=True)
+        self.logs[island.rows] += np.concatenate(logs)[copies]
+        for v in answers[0]:
+            self.answers[v][:, island.rows] = np.hstack([part[v] for part in answers])[:, copies]
+
+    def _eliminate(
+        self, scopes: dict[int, Scope], blocks: list[_Block], order: list[int], rows: np.ndarray, masks: _Masks
+    ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+        """Some rows' log-likelihoods on an island, and the posteriors of the variables asked on it."""
+        factors = [Factor(s, self.mechanisms[m].log_density(self._values([m], s, rows))) for m, s in scopes.items()]
+        if masks:
+            factors = [Factor(s, logs * masks[1][m, rows]) for m, (s, logs) in zip(scopes, factors, strict=True)]
+            factors += [self._evidence(v, rows, masks[0][v, rows]) for v in order]
+        integrals = []
+        for numbers, joined, scope, _ in blocks:
+            mechanisms, shape = [self.mechanisms[m] for m in joined], (*(self.n_states[v] for v in scope), len(rows))
+            integrals.append(integrate(mechanisms, numbers, self._values(joined, scope, rows), shape))
+            factors.append(Factor(scope, integrals[-1].logs))
+        solved = Elimination(factors, order)
+        answers = {v: solved.posterior((v,)) for v in order if v in self.answers}
+        for block, integral in zip(blocks, integrals, strict=True):
+            if not self.answers.keys().isdisjoint(block.hidden):
+                moments = zip(block.hidden, integral.moments(solved.posterior(block.scope)), strict=True)
+                answers |= {v: both for v, both in moments if v in self.answers}
+        # Where no observed cell matters, one answer serves every row.
+        answers = {v: np.broadcast_to(answer, (len(answer), len(rows))) for v, answer in answers.items()}
+        return np.broadcast_to(solved.log_total, len(rows)), answers
+
+    def _read_by(self, mechanisms: list[int]) -> set[int]:
+        return {u for m in mechanisms for u in self.mechanisms[m].scope}
 
     def _values(self, mechanisms: list[int], scope: Scope, rows: np.ndarray) -> Values:
         """What the mechanisms read: an axis of states for each variable of the scope, and the rows of the others."""
-        values = {u: self.data[u][rows] for m in mechanisms for u in self.mechanisms[m].scope if u not in scope}
+        values = {u: self.data[u][rows] for u in self._read_by(mechanisms)}
         for axis, v in enumerate(scope):
             values[v] = np.arange(self.n_states[v]).reshape(-1, *(1,) * (len(scope) - axis))
         return values

@@ -20,6 +20,13 @@ class Integral(NamedTuple):
     means: np.ndarray
     variances: np.ndarray
 
+    def moments(self, weights: np.ndarray) -> np.ndarray:
+        """Variables by (mean, standard deviation) by rows, with the discrete axes mixed in these proportions."""
+        axes = tuple(range(1, weights.ndim))
+        mean = (weights * self.means).sum(axis=axes, keepdims=True)
+        variance = (weights * (np.maximum(self.variances, 0) + (self.means - mean) ** 2)).sum(axis=axes)
+        return np.stack([mean.reshape(variance.shape), np.sqrt(variance)], axis=1)
+
 
 @lru_cache(maxsize=32)
 def _normal_points(dimension: int) -> np.ndarray:

@@ -9,8 +9,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import softmax
 
+from lv_pgmpy.models.elimination import normalised
 from lv_pgmpy.study import Study
 
 Values = Mapping[int, np.ndarray]
@@ -118,11 +118,11 @@ class _Linear(Mechanism):
         parts = np.split(weights, self.offsets[1:])
         self.weights = {u: parts[i] / self.scales.get(u, 1.0) for i, u in enumerate(self.parents)}
 
-    def _sum(self, values: Values) -> np.ndarray:
-        """The outputs, along a last axis."""
-        total = self.intercept
-        for u, w in self.weights.items():
-            total = total + ((values[u] - self.centres[u])[..., None] * w[0] if u in self.centres else w[values[u]])
+    def _sum(self, values: Values, output: int) -> np.ndarray:
+        total = self.intercept[output]
+        for u, weights in self.weights.items():
+            w = weights[:, output]
+            total = total + ((values[u] - self.centres[u]) * w[0] if u in self.centres else w[values[u]])
         return total
 
 
@@ -146,7 +146,7 @@ class Gaussian(_Linear):
         return float(self.weights[u][0, 0]) if u in self.centres else 0.0
 
     def mean(self, values: Values) -> np.ndarray:
-        return self._sum(values)[..., 0]
+        return self._sum(values, 0)
 
     def residual(self, values: Values) -> np.ndarray:
         """The noise, in standard deviations."""
@@ -175,5 +175,7 @@ class Softmax(_Linear):
         self.doubt, self.overall = 1 / (len(design) + 1), _frequencies(values[v], n_states)
 
     def log_density(self, values: Values) -> np.ndarray:
-        chances = (1 - self.doubt) * softmax(self._sum(values), axis=-1) + self.doubt * self.overall
-        return np.log(np.einsum("...k,...k->...", chances, np.eye(len(self.overall))[values[self.v]]))
+        chances = normalised(np.array([self._sum(values, s) for s in range(len(self.overall))]), 0)[0]
+        own = values[self.v]
+        chance = sum(chances[s] * (own == s) for s in np.unique(own))
+        return np.log((1 - self.doubt) * chance + self.doubt * self.overall[own])
