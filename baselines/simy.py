@@ -1,16 +1,19 @@
 """The DAG with the best score of all, by dynamic programming."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import joblib
 import numpy as np
 from pgmpy.structure_score import BaseStructureScore
 
-from lv_pgmpy.baselines.subsets import Families, find_sinks, score_families, without_bit
+from lv_pgmpy.baselines.partitions import new_partitions, score_sets
+from lv_pgmpy.baselines.subsets import Families, find_sinks, score_families, take_differences, without_bit
 from lv_pgmpy.consensus import Evidence
 from lv_pgmpy.engine.landscape import Landscape, Start
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
-from lv_pgmpy.engine.scorers import Scorer
+from lv_pgmpy.engine.scorers import BDeuScorer, Scorer, patterns
 from lv_pgmpy.estimators.score_based import ScoreBasedEstimator
 from lv_pgmpy.priors import Prior
 from lv_pgmpy.study import Study, VariableTypes
@@ -20,6 +23,9 @@ MAX_VARIABLES = 24
 # A stretch is a small part of a second: so many rows times parent sets, or so many sets of nodes.
 _STRETCH_WORK = 1 << 23
 _STRETCH_SETS = 1 << 18
+
+# The scorer, the rules, the nodes, and the table of each node's best score by set of the others.
+_Shared = tuple[Any, Rules, np.ndarray, np.ndarray]
 
 
 class Simy(ScoreBasedEstimator):
@@ -89,16 +95,18 @@ class Simy(ScoreBasedEstimator):
 
 def _best_dag(scorer: Scorer, rules: Rules, nodes: np.ndarray, runner: Runner) -> np.ndarray:
     n = len(nodes)
-    tables = runner.part(0.95).map(_best_families, (scorer, rules, nodes), range(n), scorer.compiled)
+    # Tasks fill the table in place, so they stay in this process whatever joblib's backend.
     best_family = np.empty((n, 1 << n - 1))
-    # Each table is freed as it is copied, so memory holds them only once.
-    for v in reversed(range(n)):
-        best_family[v] = tables.pop()
+    shared, scoring = (scorer, rules, nodes, best_family), runner.part(0.95)
+    with joblib.parallel_config(backend="threading"):
+        if type(scorer) is BDeuScorer:
+            pattern = patterns(scorer.study.counted[:, nodes])[1]
+            scoring.map(_score_by_sets, shared, [np.flatnonzero(pattern == p) for p in np.unique(pattern)])
+        else:
+            scoring.map(_score_by_families, shared, range(n), scorer.compiled)
     best_graph, sinks = np.zeros(1 << n), np.zeros(1 << n, dtype=np.int8)
-    for first in range(1, 1 << n, _STRETCH_SETS):
-        last = min(first + _STRETCH_SETS, 1 << n)
-        find_sinks(best_family, best_graph, sinks, first, last)
-        runner.advance(0.05 * (last - first) / (1 << n))
+    for first, last in _stretches(1 << n, _STRETCH_SETS, runner.part(0.05)):
+        find_sinks(best_family, best_graph, sinks, max(first, 1), last)
 
     dag, left = np.zeros((n, n), dtype=bool), (1 << n) - 1
     while left:
@@ -113,24 +121,54 @@ def _best_dag(scorer: Scorer, rules: Rules, nodes: np.ndarray, runner: Runner) -
     return dag
 
 
-def _best_families(shared: tuple[Scorer, Rules, np.ndarray], position: int, runner: Runner) -> np.ndarray:
-    """For each set of the other nodes, the best score that one node can have with parents among them."""
-    scorer, rules, nodes = shared
+def _stretches(count: int, step: int, runner: Runner) -> Iterator[tuple[int, int]]:
+    """Ranges that cover `count`. Between them progress is reported, and an interrupted fit ends."""
+    for first in range(0, count, step):
+        yield first, (last := min(first + step, count))
+        runner.advance((last - first) / count)
+
+
+def _step(scorer: Scorer) -> int:
+    return max(1, _STRETCH_WORK // max(scorer.study.n_rows, 1024)) if scorer.compiled else 16
+
+
+def _families(shared: _Shared, position: int) -> Families:
+    """One node's row of the table, unscored."""
+    _, rules, nodes, table = shared
     v, others = int(nodes[position]), np.delete(nodes, position)
-    allowed, required = (
-        int(arcs[others, v] @ (1 << np.arange(len(others)))) for arcs in (rules.allowed, rules.required)
-    )
-    scores = np.full(1 << len(others), -np.inf)
+    bits, odds = 1 << np.arange(len(others)), rules.log_odds[others, v].astype(float)
+    allowed, required = int(rules.allowed[others, v] @ bits), int(rules.required[others, v] @ bits)
+    table[position] = -np.inf
     scratch = np.empty((3, len(others)), dtype=np.int32), np.empty(len(others))
-    odds = rules.log_odds[others, v].astype(float)
-    families = Families(v, others, odds, allowed, required, int(rules.max_indegree), scores, *scratch)
-    step = max(1, _STRETCH_WORK // max(scorer.study.n_rows, 1024)) if scorer.compiled else 16
-    for first in range(0, len(scores), step):
-        last = min(first + step, len(scores))
+    return Families(v, others, odds, allowed, required, int(rules.max_indegree), table[position], *scratch)
+
+
+def _score_by_families(shared: _Shared, position: int, runner: Runner) -> None:
+    """Fill one node's row, with any score."""
+    scorer, families = shared[0], _families(shared, position)
+    for first, last in _stretches(len(families.scores), _step(scorer), runner):
         score_families(scorer.pointers, families, first, last)
         scorer.check()
-        runner.advance((last - first) / len(scores))
-    for i in range(len(others)):
-        halves = scores.reshape(-1, 2, 1 << i)
+    _keep_best_subsets(families)
+
+
+def _score_by_sets(shared: _Shared, positions: np.ndarray, runner: Runner) -> None:
+    """Fill the rows of nodes that count the same experiments, with BDeu."""
+    scorer, rules, nodes, _ = shared
+    study, sets = scorer.study, np.empty(1 << len(nodes))
+    rows = np.repeat(study.counted[:, nodes[positions[0]]], study.sizes)
+    codes = np.maximum([study.data[v][rows] for v in nodes], 0)
+    partitions = new_partitions(codes, study.n_states[nodes], scorer.equivalent_sample_size)
+    for first, last in _stretches(len(sets), _step(scorer), runner):
+        score_sets(partitions, int(rules.max_indegree) + 1, sets, first, last)
+    for position in positions.tolist():
+        take_differences(families := _families(shared, position), sets, position)
+        _keep_best_subsets(families)
+        runner.advance(0)
+
+
+def _keep_best_subsets(families: Families) -> None:
+    """Give each set the best score that the node can have with parents among its members."""
+    for i in range(len(families.others)):
+        halves = families.scores.reshape(-1, 2, 1 << i)
         np.maximum(halves[:, 0], halves[:, 1], out=halves[:, 1])
-    return scores

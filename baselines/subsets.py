@@ -26,12 +26,18 @@ class Families(NamedTuple):
 
 
 @inlined
-def _size(members: int) -> int:
+def size_of(members: int) -> int:
     size = 0
     while members:
         members &= members - 1
         size += 1
     return size
+
+
+@inlined
+def _is_allowed(families: Families, members: int) -> bool:
+    wrong = members & ~families.allowed | families.required & ~members
+    return wrong == 0 and size_of(members) <= families.max_indegree
 
 
 @inlined
@@ -49,16 +55,14 @@ def score_families(pointers: tuple[int, int], families: Families, first: int, la
     """Score the allowed sets from `first` up to `last`, and some later ones on the way."""
     parents, candidates, bits = families.indices[0], families.indices[1], families.indices[2]
     for members in range(first, last):
-        if members & ~families.allowed or families.required & ~members or families.scores[members] > -np.inf:
-            continue
-        if _size(members) > families.max_indegree:
+        if families.scores[members] > -np.inf or not _is_allowed(families, members):
             continue
         # One more candidate costs far less than one more call, so ask from the subset that has most left to give.
         stem, added = members, 0
         for i in range(len(families.others)):
             if (members & ~families.required) >> i & 1:
                 waiting = _unscored_above(families, members ^ 1 << i)
-                if _size(waiting) > _size(added):
+                if size_of(waiting) > size_of(added):
                     stem, added = members ^ 1 << i, waiting
         k, m, prior = 0, 0, 0.0
         for i in range(len(families.others)):
@@ -72,6 +76,18 @@ def score_families(pointers: tuple[int, int], families: Families, first: int, la
         families.scores[stem] = prior + call_score(pointers, families.node, parents[:k], candidates[:m], families.out)
         for j in range(m):
             families.scores[stem | 1 << bits[j]] = families.out[j] + prior + families.log_odds[bits[j]]
+
+
+@entry
+def take_differences(families: Families, sets: np.ndarray, position: int) -> None:
+    """Score every allowed set as `sets[parents + node] - sets[parents]`. The node is bit `position` there."""
+    for members in range(len(families.scores)):
+        if _is_allowed(families, members):
+            parents = members & ((1 << position) - 1) | members >> position << (position + 1)
+            prior = 0.0
+            for i in range(len(families.others)):
+                prior += families.log_odds[i] * (members >> i & 1)
+            families.scores[members] = sets[parents | 1 << position] - sets[parents] + prior
 
 
 @inlined

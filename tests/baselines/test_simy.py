@@ -75,6 +75,16 @@ def test_never_scores_below_tabu_search(kind, seed):
     assert exact.best_score_ >= tabu.best_score_ - 1e-3
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_fast_path_for_bdeu_equals_the_general_one(seed, monkeypatch):
+    study = simulate("child", regime="fat_hand", n_observational=seed % 2, n_rows=5 * 6**seed, random_state=seed)
+    data = study.data.drop(columns=[v for v in study.variables if (v,) not in study.targets.values()][3:])
+    fast = Simy(equivalent_sample_size=5, prior="marginal").fit(data, **study.design)
+    monkeypatch.setattr(simy, "BDeuScorer", None)
+    general = Simy(equivalent_sample_size=5, prior="marginal").fit(data, **study.design)
+    assert fast.best_score_ == pytest.approx(general.best_score_, abs=1e-3)
+
+
 def test_twenty_variables():
     study = study_of("gaussian", 20, 0)
     exact, tabu = (method(max_indegree=3).fit(study.data, **study.design) for method in (Simy, TabuSearch))
@@ -87,7 +97,7 @@ def test_refuses_too_many_variables():
 
 
 def test_ctrl_c_stops_the_threads(monkeypatch):
-    kernel, threads, stretches = simy.score_families, set(), []
+    kernel, threads, stretches = simy.score_sets, set(), []
 
     def interrupting(*arguments):
         if not threads:
@@ -95,7 +105,7 @@ def test_ctrl_c_stops_the_threads(monkeypatch):
         threads.add(threading.current_thread())
         stretches.append(kernel(*arguments))
 
-    monkeypatch.setattr(simy, "score_families", interrupting)
+    monkeypatch.setattr(simy, "score_sets", interrupting)
     with pytest.raises(KeyboardInterrupt):
         Simy(n_jobs=1).fit(study_of("discrete", 20, 0, 300).data, experiment="experiment")
     for thread in threads:
