@@ -1,8 +1,6 @@
 """The estimators as scikit-learn uses them."""
 
 import pickle
-import sys
-import types
 
 import numpy as np
 import pandas as pd
@@ -18,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lv_pgmpy import CausalClassifier, Discretizer, InterventionalBDeu, LearnAndVote, TabuEnsemble, TabuSearch
 from lv_pgmpy.datasets import random_network, simulate
+from lv_pgmpy.report import summary_html
 from lv_pgmpy.study import DataWarning
 
 ESTIMATORS = [
@@ -152,13 +151,14 @@ def test_a_pickle_remembers_the_design(study, estimator):
     assert model.n_features_in_ == 8
 
 
-def test_notebooks_show_the_network_once_fitted(study, monkeypatch):
-    monkeypatch.setitem(sys.modules, "lv_pgmpy.report", types.SimpleNamespace(summary_html=lambda model: "summary"))
+def test_notebooks_show_the_network_once_fitted(study):
     model = TabuSearch()
     assert "sk-container" in model._repr_mimebundle_()["text/html"]
     with pytest.raises(NotFittedError):
         model.plot()
     model.fit(study.data, **study.design)
-    assert model._repr_html_() == model._repr_mimebundle_()["text/html"] == "summary"
+    for html in (model._repr_html_(), model._repr_mimebundle_()["text/html"]):
+        assert html[:100] == summary_html(model)[:100]
+    assert set(study.variables) <= {text.get_text() for text in model.plot().axes[0].texts}
     with config_context(display="text"):
         assert list(model._repr_mimebundle_()) == ["text/plain"]

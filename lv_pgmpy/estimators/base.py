@@ -85,6 +85,10 @@ class CausalEstimator(PredictionMixin, _BaseCausalDiscovery):
         """
         self.check_parameters()
         study = self.read(X, experiment, without_held_out(X, experiment, targets), self.variable_types)
+        if experiment is None and targets is None:
+            # A score of ours may have brought the design.
+            score = getattr(self, "scoring_method", None)
+            experiment, targets = getattr(score, "experiment", None), getattr(score, "targets", None)
         schema, seed = Schema.of(X, experiment, targets), self.seed()
         label = type(self).__name__ if self.show_progress and config.SHOW_PROGRESS else None
         with running(self.n_jobs, label) as runner:

@@ -32,7 +32,8 @@ class CausalClassifier(ClassifierMixin, BaseEstimator):
     ----------
     estimator : estimator or None
         What learns the network: one of this package's, or one of pgmpy's, which `LearnAndVote` then runs on each
-        experiment. None is a `TabuSearch` that reads numeric columns with more than 7 values as continuous.
+        experiment. None is `TabuSearch(equivalent_sample_size=10)`, reading numeric columns with more than 7 values
+        as continuous.
 
     Attributes
     ----------
@@ -106,7 +107,8 @@ class CausalClassifier(ClassifierMixin, BaseEstimator):
             for name, cells in frame.drop(columns=self._design_columns, errors="ignore").items()
             if cells.dtype.kind in "iuf" and cells.nunique() > _MOST_STATES
         }
-        return TabuSearch(variable_types=types | {self.class_variable_: "discrete"})
+        # A weak arc helps a prediction more often than it harms it, so BDeu's prior is heavier than for discovery.
+        return TabuSearch(equivalent_sample_size=10, variable_types=types | {self.class_variable_: "discrete"})
 
     def _frame(self, X: Any, design: list[Hashable], reset: bool) -> pd.DataFrame:
         """`X` as a table, once scikit-learn has recorded or checked its features. The design's columns are none."""

@@ -11,7 +11,7 @@ from pgmpy.inference import CausalInference
 from pgmpy.metrics import CorrelationScore
 from sklearn.exceptions import NotFittedError
 
-from lv_pgmpy import LearnAndVote, TabuSearch
+from lv_pgmpy import InterventionalBDeu, LearnAndVote, TabuSearch
 from lv_pgmpy.study import DataWarning
 
 DESIGN = {"experiment": "experiment", "targets": {"forced": "b"}}
@@ -91,8 +91,9 @@ def test_score_skips_the_targets_term_however_the_design_comes(model, data):
         model.score({label: rows for label, rows in bare.groupby(labels)}),  # noqa: C416
         model.score(data[["a", "b"]].to_numpy(), experiment=labels.to_numpy()),
         model.score(data.astype(str)),
+        TabuSearch(scoring_method=InterventionalBDeu(data, **DESIGN)).fit(data).score(data),
     ]
-    assert scores == pytest.approx([expected] * 7, abs=1e-3)
+    assert scores == pytest.approx([expected] * 8, abs=1e-3)
     assert model.score(data.tail(1)) == model.score(data.tail(1), **DESIGN) == pytest.approx(np.log(0.5))
     assert model.score(data.head(200)) == model.score(bare.head(200), targets={})
     assert model.score(data, sample_weight=labels == "forced") == pytest.approx(np.log(0.5))
