@@ -132,8 +132,8 @@ def write_bif(model: Any, path: FilePath, *, overwrite: bool = False) -> Path:
     study = model.study_
     if continuous := [name for name, states in zip(study.variables, study.states, strict=True) if states is None]:
         raise FormatError(f"BIF holds only discrete variables, and these are continuous: {listing(continuous, 3)}.")
-    rule = "it has no quoting, so a name is letters, digits, '_', '-' and '.', and not one of its keywords"
-    _refuse(_names(model).values(), rf"[^\w.-]|^$|{_BIF_KEYWORDS}", "BIF", rule)
+    rule = "its names are ASCII letters, digits, '_', '-' and '.', and no keywords"
+    _refuse(_names(model).values(), rf"[^A-Za-z0-9_.-]|^$|{_BIF_KEYWORDS}", "BIF", rule)
     states = dict.fromkeys(str(state) for own in study.states for state in own)
     rule = "it has no quoting, so a state has no spaces, commas, brackets or quotes, and is not one of its keywords"
     _refuse(states, rf"""[\s,;|"(){{}}\[\]]|/[/*]|^$|{_BIF_KEYWORDS}""", "BIF", rule)

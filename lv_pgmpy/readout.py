@@ -19,7 +19,7 @@ def kept_edges(model: Any) -> pd.DataFrame:
 
 def knowledge_support(model: Any) -> set[tuple[Hashable, Hashable]]:
     """The arcs that the model's knowledge graph holds. There are none without one."""
-    return model.match_.arcs if hasattr(model, "match_") else set()
+    return model.matches_.arcs if hasattr(model, "matches_") else set()
 
 
 def off_targets(model: Any) -> pd.DataFrame | None:

@@ -90,7 +90,7 @@ def test_bif_reads_back_with_its_tables(tmp_path):
 @pytest.mark.parametrize(
     ("write", "name"),
     [
-        *((exports.write_bif, name) for name in [*AWKWARD[:3], 'a "b"', "table"]),
+        *((exports.write_bif, name) for name in [*AWKWARD, "table"]),
         (exports.write_sif, "a\tb"),
         (exports.write_graphml, "a\x07"),
     ],

@@ -71,6 +71,8 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     add("--require", **arcs, help="an arc to keep in, likewise")
     add("--knowledge-graph", metavar="FILE", help="favour the arcs of an edge table, or of a SIF, KGX or SIGNOR file")
     add("--mapping", metavar="FILE", help="a table of variables and their names in the knowledge graph")
+    add("--relation", action="append", metavar="NAME", help="use only this relation (* is a wildcard). Repeatable")
+    add("--min-score", type=float, metavar="X", help="use only the knowledge graph's edges with at least this score")
     add(
         "--confidence",
         type=_auto_or(float),
@@ -81,9 +83,9 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
 
 def make_estimator(args: argparse.Namespace) -> Any:
     """The method's estimator, with every setting that does not depend on the data."""
-    for option in ("mapping", "confidence"):
+    for option in ("mapping", "confidence", "relation", "min_score"):
         if getattr(args, option) is not None and args.knowledge_graph is None:
-            raise ValueError(f"--{option} needs --knowledge-graph.")
+            raise ValueError(f"--{option.replace('_', '-')} needs --knowledge-graph.")
     if args.prior and args.knowledge_graph:
         raise ValueError("--knowledge-graph sets the prior, so it cannot go with --prior.")
     package = import_module("lv_pgmpy" if args.method in _OURS else "lv_pgmpy.baselines")
@@ -118,7 +120,9 @@ def informed(estimator: Any, args: argparse.Namespace, read: Input) -> Any:
     from lv_pgmpy import Kg2Causal, KnowledgeGraph
 
     confidence = "auto" if args.confidence is None else args.confidence
-    wrapper = Kg2Causal(KnowledgeGraph.read(args.knowledge_graph), args.mapping, confidence, estimator=estimator)
+    graph = KnowledgeGraph.read(args.knowledge_graph, relations=args.relation, min_score=args.min_score)
+    wrapper = Kg2Causal(graph, args.mapping, confidence, estimator=estimator)
+    # The wrapper's threads, seed and the like would otherwise replace the estimator's with their defaults.
     own = wrapper.get_params(deep=False)
     shared = {name: value for name, value in estimator.get_params(deep=False).items() if name in own}
     return wrapper.set_params(**{name: value for name, value in shared.items() if name != "estimator"})

@@ -72,9 +72,10 @@ class OutputFolder:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 draft.rename(self.path)
                 return
-            for name in self._earlier():
-                (self.path / name).unlink(missing_ok=True)
+            stale = [name for name in self._earlier() if not (draft / name).exists()]
             for file in sorted(draft.iterdir(), key=lambda file: file.name == self.names[0]):
                 file.replace(self.path / file.name)
+            for name in stale:
+                (self.path / name).unlink(missing_ok=True)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,9 +47,11 @@ def plot_comparison(results: pd.DataFrame, metrics: str | Sequence[str] = ("dire
     figure = NotebookFigure((width, height), layout="constrained")
     grid = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
     for ax, (dataset, fits) in zip(grid, panels, strict=False):
+        # Times compare across data sets, and counts of arcs do not.
+        scale = results if metrics == ["seconds"] else fits
+        _draw_frame(ax, names, metrics, scale[metrics].to_numpy(dtype=float))
         for row, method in enumerate(methods):
             _draw_method(ax, row, fits[fits["method"] == method], metrics)
-        _draw_frame(ax, names, metrics, results[metrics].to_numpy(dtype=float))
         ax.set_title(fill(label(dataset), 28), size=10, **PLAIN)
     for ax in grid[panels.ngroups :]:
         ax.remove()
@@ -69,7 +72,15 @@ def _draw_method(ax: Axes, row: int, fits: pd.DataFrame, metrics: list[str]) -> 
     lost = status[status != "ok"].replace("timeout", "timed out").value_counts(sort=False)
     if len(lost):
         text = ", ".join(f"{n} {what}" for what, n in lost.items())
-        ax.text(0.03, row, text, transform=ax.get_yaxis_transform(), va="center", size=8, color=GREY, style="italic")
+        # The note goes on the side that the marks leave free.
+        mean = fits.loc[status == "ok", metrics].mean().mean()
+        right = (ax.transScale + ax.transLimits).transform((mean, row))[0] < 0.5
+        place: dict[str, Any] = {
+            "ha": "right" if right else "left",
+            "va": "center",
+            "transform": ax.get_yaxis_transform(),
+        }
+        ax.text(0.97 if right else 0.03, row, text, size=8, color=GREY, style="italic", **place)
 
 
 def _draw_frame(ax: Axes, names: list[str], metrics: list[str], values: np.ndarray) -> None:
@@ -81,7 +92,8 @@ def _draw_frame(ax: Axes, names: list[str], metrics: list[str], values: np.ndarr
         )
         ax.xaxis.set(major_locator=LogLocator(numticks=5), major_formatter="{x:g}", minor_formatter=NullFormatter())
     else:
-        ax.set_xlim(left=min(0, ax.get_xlim()[0]))
+        most = np.nanmax(values, initial=0) or 1
+        ax.set_xlim(np.nanmin(values, initial=0) - 0.04 * most, 1.06 * most)
     for row in range(0, len(names), 2):
         ax.axhspan(row - 0.5, row + 0.5, color="#F4F6F8", linewidth=0, zorder=0)
     ax.set_yticks(range(len(names)), names, **PLAIN)

@@ -72,14 +72,14 @@ def excerpt(names: Sequence[Hashable], arcs: Sequence[Arc], first: Sequence[Hash
 
 
 def _layers(widths: Mapping[Hashable, float], arcs: Sequence[Arc], direction: str) -> Layout:
-    # A large network has long, flat arcs, which need more room between the layers.
-    spacing = float(np.interp(len(arcs), [30, 150], [0.5, 0.8]))
-    graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=0.16, ranksep=spacing)
+    # A large network has long, flat arcs, which need room between the layers, and widen each layer that they cross.
+    between, within = (float(np.interp(len(arcs), [30, 150], inches)) for inches in ([0.5, 0.8], [0.16, 0.06]))
+    graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=within, ranksep=between)
     if nx.number_connected_components(nx.Graph(arcs)) > 4:
         # Side by side, many parts would make a long strip.
         graph.graph_attr.update(pack=14)
     if len(arcs) > 150:
-        # Untangling a dense network fully takes minutes, and gains little.
+        # Untangling a dense network fully is slow, and gains little.
         graph.graph_attr.update(nslimit=2, nslimit1=10, mclimit=0.3)
     # Graphviz gets numbers and sizes only, so it never parses a name or looks for a font.
     ids = {name: str(at) for at, name in enumerate(widths)}

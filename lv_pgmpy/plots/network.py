@@ -183,7 +183,7 @@ def _draw(
     title = f"{len(shown):,} of {len(boxes):,} variables, {len(arcs):,} of {len(arrows):,} arcs" if partial else ""
 
     # A large figure is usually seen shrunk, so its legend grows with it.
-    zoom = max(1.0, layout.width / 800)
+    zoom = float(np.clip(layout.width / 800, 1, 2))
     n_columns = max(1, min(len(keys), int(layout.width / zoom // _LEGEND_COLUMN)))
     foot, head = zoom * (_LEGEND_ROW * -(-len(keys) // n_columns) + _MARGIN * bool(keys)), zoom * 20 * partial
     width, height = layout.width + 2 * _MARGIN, layout.height + 2 * _MARGIN + foot + head

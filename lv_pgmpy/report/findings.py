@@ -43,6 +43,8 @@ class Findings:
         self.truth = list(truth) if isinstance(truth, Iterator) else truth
         self.notes = [reword(note) for note in dict.fromkeys([*notes, *model.notes_])]
         self.method = type(model).__name__
+        if hasattr(model, "matches_"):
+            self.method += f" with {type(model.estimator_).__name__}"
         self.hits = off_target_hits(model)
 
     @property
@@ -96,7 +98,8 @@ class Findings:
     @property
     def threshold(self) -> float | None:
         """None for a method that finds one network and takes no threshold."""
-        return self.model.consensus_.threshold if "threshold" in self.model.get_params(deep=False) else None
+        method = getattr(self.model, "estimator_", self.model)
+        return self.model.consensus_.threshold if "threshold" in method.get_params(deep=False) else None
 
     def _why_empty(self) -> list[str]:
         edges, sizes, rules = self.model.edges_, self.model.study_.sizes, self.model.consensus_.rules
@@ -138,11 +141,11 @@ class Findings:
     @cached_property
     def knowledge_matches(self) -> pd.DataFrame | None:
         """How each variable was found in the knowledge graph."""
-        return self.model.match_.report if hasattr(self.model, "match_") else None
+        return self.model.matches_.report if hasattr(self.model, "matches_") else None
 
     @property
     def knowledge_sentences(self) -> list[str]:
-        status, held = self.model.match_.report["status"], knowledge_support(self.model)
+        status, held = self.model.matches_.report["status"], knowledge_support(self.model)
         n_supported = len(held.intersection(zip(self.arcs["from"], self.arcs["to"], strict=True)))
         sentences = [
             f"It matches {(status != 'unmatched').sum():,} of {count(len(status), 'variable')}, and holds "
@@ -150,6 +153,11 @@ class Findings:
             f"It supports {n_supported:,} of the network's {count(len(self.arcs), 'arc')}.",
             f"Its arcs were given a prior probability of {self.model.confidence_:.2g}.",
         ]
+        if (informative := self.model.informative_) is not None:
+            sentences.append(
+                f"That was learned from the data, as was the probability, {informative:.2f}, that the graph "
+                "differs from a random one."
+            )
         for kind in ("unmatched", "ambiguous"):
             if (status == kind).any():
                 sentences.append(f"{kind.capitalize()}: {listing(status.index[status == kind])}.")
@@ -174,7 +182,7 @@ class Findings:
         used = {k: v for k, v in given.items() if "__" not in k or given.get(k.rpartition("__")[2]) is None}
         return {
             "command": self.command,
-            "estimator": self.method,
+            "estimator": type(self.model).__name__,
             "parameters": {name: _plain(value) for name, value in used.items()},
             "versions": {"lv-pgmpy": __version__, "python": platform.python_version()}
             | {name: version(name) for name in _LIBRARIES},

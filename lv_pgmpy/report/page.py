@@ -41,7 +41,9 @@ def _svg(plot: Callable[..., Figure], *arguments: Any, **settings: Any) -> Marku
         figure = plot(*arguments, **settings)
         figure.savefig(document, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     # The only style sheet in it would apply to the whole page.
-    return Markup(re.sub(r"\A.*?(?=<svg)|<style.*?</style>", "", document.getvalue(), flags=re.DOTALL))
+    element = re.sub(r"\A.*?(?=<svg)|<style.*?</style>", "", document.getvalue(), flags=re.DOTALL)
+    # A wide figure shrinks only while its names stay legible, and then scrolls.
+    return Markup(element.replace("<svg", f'<svg style="min-width: {0.55 * figure.get_figwidth():.1f}in"', 1))
 
 
 def _image(plot: Callable[..., Figure], *arguments: Any, **settings: Any) -> str:

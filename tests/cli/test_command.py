@@ -115,6 +115,23 @@ def test_options_reach_the_estimator(learn):
     assert len(effects) == len(set(effects))
 
 
+@pytest.mark.parametrize("options", ["--method vote --starts 5", "--method search --confidence 0.9"])
+def test_a_knowledge_graph_settles_a_direction(learn, options):
+    chain(["mek", "raf"]).assign(other=np.arange(400) % 2).to_csv("pair.csv", index=False)
+    Path("graph.sif").write_text("RAF1\tactivates\tMAP2K1\nMAP2K1\tinhibits\tRAF1\n")
+    Path("names.csv").write_text("variable,concept\nraf,RAF1\nmek,MAP2K1\n")
+    printed = learn(f"pair.csv {options} --knowledge-graph graph.sif --mapping names.csv --relation act*", report=True)
+    edges = pd.read_csv("out/edges.csv")
+    assert edges[["from", "to", "knowledge", "relations"]].to_numpy().tolist() == [
+        ["raf", "mek", "supported", "activates"]
+    ]
+    for words in ("matches 2 of 3 variables", "Unmatched: 'other'"):
+        assert words in printed
+    assert pd.read_csv("out/knowledge_matches.csv")["concepts"].tolist()[:2] == ["MAP2K1", "RAF1"]
+    assert b">in the knowledge graph</text>" in contents()["report.html"]
+    assert b"<td>MAP2K1</td>" in contents()["report.html"]
+
+
 def test_one_file_an_experiment_gives_the_same_network(learn):
     learn(f"{STUDY} --method pool --starts 5")
     expected, targets = contents()["edges.csv"], example_study().targets
