@@ -93,3 +93,13 @@ def test_an_empty_network_is_explained(model, data, reason):
     assert re.search(f"found no arc.*{reason}", " ".join(Findings(model).network_sentences))
     assert "found no arc" in Page(report_html(model)).text
     assert "found no arc" in Page(summary_html(model)).text
+
+
+def test_off_target_hits_are_listed_and_marked():
+    model = TabuSearch().fit({"drug": chain(["a", "b"]), "control": chain(["a", "b"])}, targets={"drug": "a"})
+    model.off_targets_ = pd.DataFrame([[0.01, 0.3], [np.nan, 0.97]], ["control", "drug"], ["a", "b"])
+    report, summary = Page(report_html(model)), Page(summary_html(model))
+    for page in (report, summary):
+        assert "1 unannounced hit, in 1 experiment" in page.text
+        assert ["drug", "b", "0.97"] in page.rows
+    assert {"likely off-target hit", "probability of a hit"} <= set(report.pieces)
