@@ -10,7 +10,7 @@ from pgmpy.structure_score import BaseStructureScore
 from lv_pgmpy.baselines.partitions import new_partitions, score_sets
 from lv_pgmpy.baselines.subsets import Families, find_sinks, score_families, take_differences, without_bit
 from lv_pgmpy.consensus import Evidence
-from lv_pgmpy.engine.landscape import Landscape, Start
+from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.engine.scorers import BDeuScorer, Scorer, patterns
@@ -84,7 +84,7 @@ class Simy(ScoreBasedEstimator):
             best[np.ix_(nodes, nodes)] = _best_dag(scorer, rules, nodes, runner.part(0.99))
         # A greedy search cannot leave the optimum. It scores it and marks its ties, exactly as for other estimators.
         landscape = Landscape(scorer, rules, 0, 1)
-        found = landscape.search([Start(seed, False)], runner.part(0.01), origin=best)
+        found = landscape.search([Start(seed, False)], Plan(origin=best), runner.part(0.01))
         dag, score = landscape.by_arc(found.best > 0), float(found.scores[0])
         return Evidence(landscape.by_arc(found.frequencies), dag, details={"score": score})
 

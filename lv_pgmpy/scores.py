@@ -6,8 +6,11 @@ from typing import Any, ClassVar
 from pgmpy.structure_score import BaseStructureScore
 
 from lv_pgmpy.engine.imputation import completed
-from lv_pgmpy.engine.runner import Runner
+from lv_pgmpy.engine.partial import INTERVENTIONS, SOFT_RATES, PartialScorer, Sharing, partial_scorer
+from lv_pgmpy.engine.rules import make_rules
+from lv_pgmpy.engine.runner import running
 from lv_pgmpy.engine.scorers import BDeuScorer, GaussianScorer, Scorer
+from lv_pgmpy.engine.sharing import learn_sharing
 from lv_pgmpy.lazy import Transient, lazy
 from lv_pgmpy.parameters import POSITIVE, check
 from lv_pgmpy.priors import Prior, log_odds
@@ -36,7 +39,8 @@ class StudyScore(Transient, BaseStructureScore):
         # pgmpy's constructor is left out: it copies and re-types the data, and makes a cache that cannot be pickled.
         self.data, self.experiment, self.targets, self.prior = data, experiment, targets, prior
         study = make_study(data, experiment, targets, variable_types=self.variable_types, state_names=state_names)
-        self.study = completed(study, 0, Runner())
+        with running(1) as runner:
+            self.study = completed(study, 0, runner)
         self.study.warn()
         self.variables = list(study.columns)
         self.log_odds = log_odds(prior, study)
@@ -162,3 +166,45 @@ class InterventionalBIC(InterventionalBGe):
 
     def scorer(self, study: Study) -> Scorer:
         return GaussianScorer(study, bayesian=False)
+
+
+class PartialPoolingScore(StudyScore):
+    """`PartialPooling`'s score: for each node, an experiment shares its mechanism, shifted a little, or has hit it.
+
+    How much the experiments share is learnt when the score is made. `interventions` and `equivalent_sample_size` are
+    as in `PartialPooling`, and the other parameters as in `InterventionalBDeu`. Variables may be of either type.
+
+    Attributes
+    ----------
+    sharing : the learnt `drift`, `hit_rate` and `child_hit_rate` (for the children of an experiment's targets).
+
+    Examples
+    --------
+    >>> from lv_pgmpy.datasets import simulate
+    >>> study = simulate("asia", regime="batch", random_state=0)
+    >>> PartialPoolingScore(study.data, **study.design).sharing.drift > 0
+    True
+    """
+
+    _tags: ClassVar = {"name": "partial-pooling", "supported_datatype": "mixed", "is_parameteric": True}
+
+    def __init__(
+        self,
+        data: Table,
+        *,
+        experiment: Any = None,
+        targets: Any = None,
+        interventions: str = "auto",
+        equivalent_sample_size: float = 0.25,
+        prior: Prior = None,
+    ) -> None:
+        self.interventions = check("interventions", interventions, INTERVENTIONS)
+        self.equivalent_sample_size = check("equivalent_sample_size", equivalent_sample_size, POSITIVE)
+        self._load(data, experiment, targets, prior)
+        self.sharing = Sharing(soft_rate=SOFT_RATES[interventions])
+        rules = make_rules(self.study, log_odds=log_odds("vsp", self.study))
+        with running(1) as runner:
+            self.sharing = learn_sharing(self.scorer(self.study), rules, 0, runner)[0].sharing
+
+    def scorer(self, study: Study) -> PartialScorer:
+        return partial_scorer(study, self.equivalent_sample_size, self.sharing)

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lv_pgmpy.engine.landscape import Landscape, Start
+from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.restarts import run_starts
 from lv_pgmpy.engine.rules import make_rules
 from lv_pgmpy.engine.runner import Runner
@@ -52,7 +52,7 @@ def completed(study: Study, seed: int, runner: Runner, unmeasured: bool = True) 
     rules = make_rules(working, log_odds=log_odds("auto", working))
     for _ in range(_ROUNDS):
         landscape = Landscape(default_scorer(working), rules, 10, 1)
-        found = run_starts(landscape, [Start(seed, False)], 1, runner.part(1 / _ROUNDS))
+        found = run_starts(landscape, [Start(seed, False)], Plan(patience=1), runner.part(1 / _ROUNDS))
         sweep = _redraw_discrete if study.kind == "discrete" else _redraw_gaussian
         sweep(working, landscape.by_arc(found.best > 0), holes, random)
     return replace(study, notes=(*study.notes, note))

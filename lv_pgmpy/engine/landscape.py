@@ -18,10 +18,27 @@ _CACHE_BYTES = 128 << 20
 
 
 class Start(NamedTuple):
-    """Where one search begins: its seed, and whether it adds random arcs to the graph that all starts share."""
+    """Where one search begins: its seed, and whether it adds random arcs to the plan's origin."""
 
     seed: int
     random: bool
+
+
+class Plan(NamedTuple):
+    """What searches do besides the tabu search.
+
+    Attributes
+    ----------
+    patience : afterwards, kick arcs until this many sweeps in a row gain nothing.
+    n_samples : then count this many more graphs, from a Markov chain over the posterior.
+    origin : the graph to start from. The default is the required arcs.
+    symmetric : the arcs that nothing tells from their reverse. The default is those that score alike both ways.
+    """
+
+    patience: int = 0
+    n_samples: int = 0
+    origin: np.ndarray | None = None
+    symmetric: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -32,15 +49,17 @@ class Found:
     tied: np.ndarray
     best: np.ndarray
     scores: np.ndarray
+    n_graphs: int
 
     def __add__(self, later: "Found") -> "Found":
         best = later.best if later.scores.max() > self.scores.max() else self.best
-        return Found(self.directed + later.directed, self.tied + later.tied, best, np.append(self.scores, later.scores))
+        scores, n_graphs = np.append(self.scores, later.scores), self.n_graphs + later.n_graphs
+        return Found(self.directed + later.directed, self.tied + later.tied, best, scores, n_graphs)
 
     @property
     def frequencies(self) -> np.ndarray:
         """How often each arc was found. One whose direction could not be told counts half each way."""
-        return (self.directed + self.tied / 2) / len(self.scores)
+        return (self.directed + self.tied / 2) / self.n_graphs
 
 
 class Landscape(Transient):
@@ -111,19 +130,23 @@ class Landscape(Transient):
         """Cause by effect: what each arc adds to the empty graph."""
         return self.gains(np.zeros_like(self.rules.allowed))
 
+    @property
+    def _reversible(self) -> np.ndarray:
+        free = self.rules.allowed & ~self.rules.required
+        return free & free.T
+
     @lazy
     def _symmetric(self) -> np.ndarray:
         """By slot, the arcs that nothing tells from their reverse. Targets, priors and scores that are not score
         equivalent all show in what the two gain alone."""
-        free, gains = self.rules.allowed & ~self.rules.required, self.lone_gains
-        noise = 1e-7 + 1e-10 * self.scorer.study.n_rows
-        return self.by_slot(free & free.T & (np.abs(gains - gains.T) < noise))
+        gains, noise = self.lone_gains, 1e-7 + 1e-10 * self.scorer.study.n_rows
+        return self.by_slot(self._reversible & (np.abs(gains - gains.T) < noise))
 
     @lazy
     def _threads(self) -> threading.local:
         return threading.local()
 
-    def walker(self, runner: Runner) -> tuple[Space, Walk, Trail]:
+    def _walker(self, runner: Runner) -> tuple[Space, Walk, Trail]:
         """What kernels need to move through the landscape on the calling thread."""
         local = self._threads
         if not hasattr(local, "walk"):
@@ -131,24 +154,23 @@ class Landscape(Transient):
             local.trail = new_trail(self.space, self.tabu_length)
         return self.space._replace(stop=runner.stop), local.walk, local.trail
 
-    def search(
-        self, starts: Sequence[Start], runner: Runner, patience: int = 0, origin: np.ndarray | None = None
-    ) -> Found:
-        """Search from each start, on the calling thread.
-
-        Parameters
-        ----------
-        patience : after the tabu search, kick arcs until this many sweeps in a row gain nothing.
-        origin : the graph that the starts share. The default is the required arcs.
-        """
-        space, walk, trail = self.walker(runner)
+    def search(self, starts: Sequence[Start], plan: Plan, runner: Runner) -> Found:
+        """Search from each start, on the calling thread."""
+        space, walk, trail = self._walker(runner)
         # Half the allowed arcs follow a random order, so this gives about one arc a node.
         density = min(2 * len(space.candidates) / max(1, space.n_candidates.sum()), 0.5)
         seeds, densities = np.array([s.seed for s in starts]), np.array([s.random * density for s in starts])
-        shared = space.required if origin is None else self.by_slot(origin)
+        shared = space.required if plan.origin is None else self.by_slot(plan.origin)
+        symmetric = self._symmetric if plan.symmetric is None else self.by_slot(plan.symmetric & self._reversible)
         counts = np.zeros((2, *shared.shape), dtype=np.int32)
         outcome = Outcome(counts[0], counts[1], np.zeros(shared.shape, np.int8), np.zeros(len(starts), dtype=np.int64))
-        search(space, walk, trail, (shared, seeds, densities), patience, self._symmetric, outcome)
+        search(space, walk, trail, (shared, seeds, densities), (plan.patience, plan.n_samples), symmetric, outcome)
         self.scorer.check()
         runner.advance()
-        return Found(outcome.directed, outcome.tied, outcome.best, outcome.scores / UNITS_PER_NAT)
+        return Found(
+            outcome.directed,
+            outcome.tied,
+            outcome.best,
+            outcome.scores / UNITS_PER_NAT,
+            len(starts) * (1 + plan.n_samples),
+        )

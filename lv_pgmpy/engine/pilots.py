@@ -7,7 +7,7 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from lv_pgmpy.engine.landscape import Landscape, Start
+from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.restarts import seeds
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
@@ -60,7 +60,8 @@ def _read(shared: tuple[Pilots, Rules, bool], item: tuple[int, int], runner: Run
         runner.advance()
         return Reading(np.full(free.shape, np.nan), np.empty(0))
     landscape = Landscape(pilots.make_scorer(study), rules, _TABU_LENGTH, 1)
-    graph = landscape.by_arc(landscape.search([Start(seed, True)], runner, int(len(free) <= _WIDE)).best > 0)
+    found = landscape.search([Start(seed, True)], Plan(patience=int(len(free) <= _WIDE)), runner)
+    graph = landscape.by_arc(found.best > 0)
     evidence = np.where(graph, -1, 1) * landscape.gains(graph) - rules.log_odds
     evidence[_detours(graph).T] = -np.inf
     decoys = _decoy_evidence(study, pilots.make_scorer, graph, free, seed) if with_decoys else np.empty(0)

@@ -8,7 +8,7 @@ from operator import add
 
 import numpy as np
 
-from lv_pgmpy.engine.landscape import Found, Landscape, Start
+from lv_pgmpy.engine.landscape import Found, Landscape, Plan, Start
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.engine.scorers import Scorer
@@ -31,17 +31,17 @@ def seeds(seed: int, count: int, first: int = 0) -> list[int]:
     return (np.random.SeedSequence(seed).generate_state(first + count, np.uint64)[first:] >> np.uint64(2)).tolist()
 
 
-def run_starts(landscape: Landscape, starts: list[Start], patience: int, runner: Runner) -> Found:
+def run_starts(landscape: Landscape, starts: list[Start], plan: Plan, runner: Runner) -> Found:
     """Search from every start, in batches that threads share."""
     work = landscape.scorer.study.n_rows * max(1, np.count_nonzero(landscape.rules.allowed))
     size = min(_BATCH_WORK // work if landscape.scorer.compiled else 1, -(-len(starts) // runner.n_threads))
     size = max(size, -(-len(starts) // _MOST_BATCHES))
     batches = [starts[i : i + size] for i in range(0, len(starts), size)]
-    return reduce(add, runner.map(_search_batch, (landscape, patience), batches, landscape.scorer.compiled))
+    return reduce(add, runner.map(_search_batch, (landscape, plan), batches, landscape.scorer.compiled))
 
 
-def _search_batch(shared: tuple[Landscape, int], starts: list[Start], runner: Runner) -> Found:
-    return shared[0].search(starts, runner, shared[1])
+def _search_batch(shared: tuple[Landscape, Plan], starts: list[Start], runner: Runner) -> Found:
+    return shared[0].search(starts, shared[1], runner)
 
 
 def screened(scorer: Scorer, rules: Rules, tabu_length: int, seed: int, runner: Runner) -> Rules:
@@ -53,7 +53,7 @@ def screened(scorer: Scorer, rules: Rules, tabu_length: int, seed: int, runner: 
     if len(rules.allowed) <= _WIDE:
         return rules
     pilot = Landscape(scorer, rules, tabu_length, 1)
-    graph = pilot.by_arc(run_starts(pilot, [Start(seed, False)], 0, runner).best > 0)
+    graph = pilot.by_arc(run_starts(pilot, [Start(seed, False)], Plan(), runner).best > 0)
     keep = graph.copy()
     for family in graph.T:
         keep[np.ix_(family, family)] = True
@@ -72,7 +72,7 @@ class Ensemble:
     make_scorer: Callable[[Study], Scorer]
     rules: Rules
     tabu_length: int
-    patience: int
+    plan: Plan
     resample: bool
 
     def run(self, n_starts: int | str, seed: int, runner: Runner) -> tuple[Landscape, Found]:
@@ -86,7 +86,7 @@ class Ensemble:
                 return reduce(
                     add, runner.map(_search_resample, (self, rules), seeds(seed, count, first), scorer.compiled)
                 )
-            return run_starts(landscape, [Start(s, True) for s in seeds(seed, count, first)], self.patience, runner)
+            return run_starts(landscape, [Start(s, True) for s in seeds(seed, count, first)], self.plan, runner)
 
         if not isinstance(n_starts, str):
             return landscape, searches(0, n_starts, runner)
@@ -104,7 +104,7 @@ def _search_resample(shared: tuple[Ensemble, Rules], seed: int, runner: Runner) 
         [random.integers(start, stop, stop - start) for start, stop in pairwise(ensemble.study.bounds)]
     )
     landscape = Landscape(ensemble.make_scorer(ensemble.study.take(rows)), rules, ensemble.tabu_length, 1)
-    return landscape.search([Start(seed, True)], runner, ensemble.patience)
+    return landscape.search([Start(seed, True)], ensemble.plan, runner)
 
 
 def _standard_error(found: Found) -> float:

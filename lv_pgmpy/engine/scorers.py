@@ -11,7 +11,7 @@ import numpy as np
 from lv_pgmpy.kernels.bdeu import BDeu, bdeu, new_rising_tables
 from lv_pgmpy.kernels.bitsets import empty_bitsets, pack
 from lv_pgmpy.kernels.counting import Rows, extents, new_tally
-from lv_pgmpy.kernels.gaussian import Gaussian, gaussian
+from lv_pgmpy.kernels.gaussian import gaussian, new_gaussian
 from lv_pgmpy.kernels.scoring import Bound, score_toggles
 from lv_pgmpy.lazy import Transient, lazy
 from lv_pgmpy.messages import listing
@@ -163,7 +163,7 @@ class GaussianScorer(Scorer):
         self.bayesian = bayesian
 
     @lazy
-    def _statistics(self) -> tuple[np.ndarray, ...]:
+    def _statistics(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         # Floating-point sums depend on their order, so the rows take one of their own.
         features = Features(self.study.in_canonical_order())
         masks, pattern = patterns(self.study.counted)
@@ -182,14 +182,10 @@ class GaussianScorer(Scorer):
         n_rows = (masks @ self.study.sizes).astype(float)
         for p, own_sums in enumerate(sums + total_sums):
             scatter[p] += total_products - np.outer(own_sums, own_sums / max(n_rows[p], 1))
-        return scatter, np.diagonal(scatter, axis1=1, axis2=2).copy(), n_rows, pattern, features.offset
+        return scatter, n_rows, pattern, features.offset
 
     def _bind(self) -> Bound:
-        scatter, squares, n_rows, pattern, offset = self._statistics
-        # Only the corner that families reach is ever touched. An odd width keeps its rows apart in the cache.
-        room = int(offset[-1]) | 1
-        scratch = np.empty((2, room, room)), np.empty((2, room), dtype=np.int64)
-        return gaussian(Gaussian(scatter, squares, n_rows, pattern, offset, int(self.bayesian), *scratch))
+        return gaussian(new_gaussian(*self._statistics, self.bayesian))
 
 
 def default_scorer(study: Study, equivalent_sample_size: float = 1.0) -> Scorer:

@@ -6,6 +6,7 @@ import numpy as np
 from pgmpy.structure_score import BaseStructureScore
 
 from lv_pgmpy.consensus import Evidence
+from lv_pgmpy.engine.landscape import Plan
 from lv_pgmpy.engine.restarts import Ensemble
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
@@ -87,7 +88,9 @@ class TabuEnsemble(ScoreBasedEstimator):
 
     def learn(self, study: Study, rules: Rules, seed: int, runner: Runner) -> Evidence:
         refine = self.resample if self.refine is None else self.refine
-        ensemble = Ensemble(study, self.scorer_factory(study), rules, self.tabu_length, int(refine), self.resample)
+        ensemble = Ensemble(
+            study, self.scorer_factory(study), rules, self.tabu_length, Plan(patience=int(refine)), self.resample
+        )
         landscape, found = ensemble.run(self.n_starts, seed, runner)
         return Evidence(landscape.by_arc(found.frequencies), details={"scores": found.scores})
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from pgmpy.structure_score import BaseStructureScore
 
 from lv_pgmpy.consensus import Evidence
-from lv_pgmpy.engine.landscape import Landscape, Start
+from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.restarts import run_starts, seeds
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
@@ -101,7 +101,7 @@ class TabuSearch(ScoreBasedEstimator):
         scorer = self.scorer_factory(study)(study)
         starts = [Start(s, random=i > 0) for i, s in enumerate(seeds(seed, self.n_starts))]
         landscape = Landscape(scorer, rules, self.tabu_length, self.n_starts)
-        found = run_starts(landscape, starts, int(bool(self.refine)), runner)
+        found = run_starts(landscape, starts, Plan(patience=1 if self.refine else 0), runner)
         dag, tied = landscape.by_arc(found.best > 0), landscape.by_arc(found.best == 1)
         frequencies = (dag & ~tied) + (tied | tied.T) / 2
         return Evidence(frequencies, dag, details={"score": float(found.scores.max())})

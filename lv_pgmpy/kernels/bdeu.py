@@ -26,9 +26,9 @@ class BDeu(NamedTuple):
     ends: np.ndarray
 
 
-def new_rising_tables() -> np.ndarray:
-    """Room for tables of `lgamma(alpha + n) - lgamma(alpha)`, two pages for each `alpha` in use."""
-    tables = np.empty((2, _TABLES, _TABULATED + 2))
+def new_rising_tables(n_tables: int = _TABLES) -> np.ndarray:
+    """Room for tables of `lgamma(alpha + n) - lgamma(alpha)`: so many for cells, and as many for their totals."""
+    tables = np.empty((2, n_tables, _TABULATED + 2))
     tables[:, :, _ALPHA] = -1.0
     return tables
 
@@ -41,12 +41,10 @@ def _fill_table(table: np.ndarray, alpha: float, most: int) -> None:
 
 
 @inlined
-def find_table(tables: np.ndarray, sample_size: float, divisor: float, most: int) -> np.uint64:
-    """Which table is that of the pseudo-count `sample_size / divisor`. It is good for counts up to `most`."""
-    i = np.uint64(min(divisor, 1e18)) % np.uint64(_TABLES)
-    if tables[i, _ALPHA] != sample_size / divisor:
-        _fill_table(tables[i], sample_size / divisor, most)
-    return i
+def tabulate_rising(table: np.ndarray, alpha: float, most: int) -> None:
+    """Make a table that of `alpha`, for counts up to `most`, unless it already is."""
+    if table[_ALPHA] != alpha:
+        _fill_table(table, alpha, most)
 
 
 @inlined
@@ -59,10 +57,14 @@ def log_rising(table: np.ndarray, n: int) -> float:
 
 
 @inlined
-def _family(model: BDeu, v: int, cells: np.ndarray, table: np.ndarray, width: int, n_configurations: float) -> float:
+def _family(
+    model: BDeu, v: int, _: np.ndarray, cells: np.ndarray, table: np.ndarray, width: int, n_configurations: float
+) -> float:
     r, most, ends = n_states(model.rows, v), model.rows.codes.shape[1], model.ends
-    of_cell = model.rising[0, find_table(model.rising[0], model.sample_size, n_configurations * r, most)]
-    of_configuration = model.rising[1, find_table(model.rising[1], model.sample_size, n_configurations, most)]
+    place = int(min(n_configurations, 1e15))
+    of_cell, of_configuration = model.rising[0, place * r % _TABLES], model.rising[1, place % _TABLES]
+    tabulate_rising(of_cell, model.sample_size / (n_configurations * r), most)
+    tabulate_rising(of_configuration, model.sample_size / n_configurations, most)
     if width == 1:
         # A family's own table always comes before those with a candidate added, which have the same cells.
         for c in range(len(cells)):

@@ -25,12 +25,12 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(**_OPTIONS, **_INTERNAL, forceinline=True)(function)
 
 
-def entry(function: Callable[..., Any]) -> Any:
+def entry(function: Callable[..., Any], *signature: Any) -> Any:
     """Compile a kernel that Python calls. It releases the GIL, and is cached on disk.
 
     Call it with one set of types only: numba's cache can mix up two that concurrent processes save at once.
     """
-    return cached(numba.njit, function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cached(numba.njit, function, *signature, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
 def cached(compiler: Any, function: Callable[..., Any], *signature: Any, **options: Any) -> Any:

@@ -181,8 +181,9 @@ def holds(members: np.ndarray, u: int) -> bool:
 def toggling(family_score: Callable[..., float]) -> Any:
     """The kernel that scores every toggle of a node's parents, given the one that scores a table.
 
-    `family_score(model, v, cells, table, width, n_configurations)` gets `width` rows of counts, one for each state of
-    the added parent. The model has `rows`, `tally` and `strata`: a variable to split by after the parents, or -1.
+    `family_score(model, v, parents, cells, table, width, n_configurations)` gets `width` rows of counts, one for each
+    state of the added parent. The model has `rows`, `tally` and `strata`: a variable to split by after the parents,
+    or -1.
     """
 
     @kernel
@@ -204,16 +205,18 @@ def toggling(family_score: Callable[..., float]) -> Any:
             depth = n_parents + (2 if model.strata >= 0 else 1)
             tally.path[depth - 1] = v
             n_cells, as_bits = _tabulate(rows, tally, v, n_parents, depth)
-            score = family_score(model, v, tally.cells[depth % 2, :n_cells], tally.table, np.int64(1), n_configurations)
+            family, cells = tally.path[:n_parents], tally.cells[depth % 2, :n_cells]
+            score = family_score(model, v, family, cells, tally.table, np.int64(1), n_configurations)
             if removed >= 0:
                 out[i] = score
-        cells, done = tally.cells[depth % 2, :n_cells], 0
+        cells, family, done = tally.cells[depth % 2, :n_cells], tally.path[: len(parents) + 1], 0
         while done < len(candidates):
             taken, start = _split(rows, tally, depth % 2, n_cells, as_bits, candidates[done:]), 0
             for i in range(done, done + taken):
                 width = n_states(rows, candidates[i])
                 if not holds(parents, candidates[i]):
-                    out[i] = family_score(model, v, cells, tally.table[start:], width, n_configurations * width)
+                    family[len(parents)] = candidates[i]
+                    out[i] = family_score(model, v, family, cells, tally.table[start:], width, n_configurations * width)
                 start += width * (n_cells + 1)
             done += taken
         return score

@@ -32,6 +32,23 @@ class Gaussian(NamedTuple):
     members: np.ndarray  # scratch: the features in each factor
 
 
+def new_gaussian(
+    scatter: np.ndarray, n_rows: np.ndarray, pattern: np.ndarray, offset: np.ndarray, bayesian: bool
+) -> Gaussian:
+    # Only the corner that families reach is ever touched. An odd width keeps its rows apart in the cache.
+    room, squares = int(offset[-1]) | 1, np.diagonal(scatter, axis1=1, axis2=2).copy()
+    return Gaussian(
+        scatter,
+        squares,
+        n_rows,
+        pattern,
+        offset,
+        int(bayesian),
+        np.empty((2, room, room)),
+        np.empty((2, room), np.int64),
+    )
+
+
 @inlined
 def bge_constant(n: float, p: int) -> float:
     """The part of one feature's BGe term, given `p` others, that the data leave alone."""
@@ -78,8 +95,11 @@ def _constants(model: Gaussian, n: float, size: int, width: int) -> float:
 
 
 @kernel
-def _score_toggles(model: Gaussian, v: int, parents: np.ndarray, candidates: np.ndarray, out: np.ndarray) -> float:
-    pattern, offset = model.pattern[v], model.offset
+def score_gaussian_toggles(
+    model: Gaussian, pattern: int, v: int, parents: np.ndarray, candidates: np.ndarray, out: np.ndarray
+) -> float:
+    """Score every toggle of a node's parents on one pattern of rows. The family's factor stays in `factor[1]`."""
+    offset = model.offset
     n, width = model.n_rows[pattern], offset[v + 1] - offset[v]
     if n == 0:
         for i in range(len(candidates)):
@@ -119,4 +139,6 @@ def _score_toggles(model: Gaussian, v: int, parents: np.ndarray, candidates: np.
 
 @CompiledScore
 def gaussian(model: Any, v: int, parents: Any, k: int, candidates: Any, m: int, out: Any) -> float:
-    return _score_toggles(model[0], v, carray(parents, k), carray(candidates, m), carray(out, m))
+    return score_gaussian_toggles(
+        model[0], model[0].pattern[v], v, carray(parents, k), carray(candidates, m), carray(out, m)
+    )

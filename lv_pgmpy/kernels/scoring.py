@@ -91,7 +91,9 @@ class CompiledScore:
 
         store.__name__ = f"store_{self._fill.__name__}"
         indices, size = types.CPointer(types.int32), types.int64
+        layout = numba.typeof(model)
         signature = types.float64(
-            types.CPointer(numba.typeof(model)), size, indices, size, indices, size, types.CPointer(types.float64)
+            types.CPointer(layout), size, indices, size, indices, size, types.CPointer(types.float64)
         )
-        return cached(numba.cfunc, self._fill, signature), entry(store)
+        # With a signature, `store` refuses a model whose layout is not the one that `fill` was compiled for.
+        return cached(numba.cfunc, self._fill, signature), entry(store, (layout, types.uint64[::1]))

@@ -1,5 +1,6 @@
-"""Tabu search over DAGs, and the perturbations that refine its result."""
+"""Tabu search over DAGs, the perturbations that refine its result, and sampling about it."""
 
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from lv_pgmpy.kernels.walk import (
     FINGERPRINT,
     NEVER,
     SCORE,
+    UNITS_PER_NAT,
     Space,
     Walk,
     arc_gain,
@@ -26,6 +28,7 @@ from lv_pgmpy.kernels.walk import (
 
 # Rounding makes equivalent graphs differ by a few units, so a gain must exceed this to count.
 TOLERANCE = 32
+_HOPELESS = 25 * UNITS_PER_NAT
 _NONE = np.int64(-1)
 
 
@@ -193,18 +196,49 @@ def _refine(space: Space, walk: Walk, trail: Trail, patience: int) -> None:
                     roll_back(space, walk)
 
 
+@inlined
+def _sample(space: Space, walk: Walk, trail: Trail) -> None:
+    """One sweep of a Markov chain over the posterior, which proposes every allowed arc in turn."""
+    for v in trail.order:
+        for s in range(space.n_candidates[v]):
+            u = np.int64(space.candidates[v, s])
+            # Toggling an arc and turning a pair round each undo themselves, so both keep the posterior.
+            reverse = uniform(trail.random) < 0.5
+            a, b = (v, u) if walk.arc[u, v] else (u, v)
+            if (reverse and not walk.arc[b, a]) or (not reverse and a != u):
+                continue
+            gain = arc_gain(space, walk, a, b) + (arc_gain(space, walk, b, a) if reverse else 0)
+            # Barker's rule, since always taking a tied move would make the chain periodic.
+            if gain < -_HOPELESS or uniform(trail.random) * (1 + exp(-gain / UNITS_PER_NAT)) > 1 or space.stop[0]:
+                continue
+            if can_reverse(space, walk, a, b) if reverse else walk.arc[b, a] or can_add(space, walk, a, b):
+                move(space, walk, trail, a, b, reverse)
+
+
+@inlined
+def _record(space: Space, walk: Walk, trail: Trail, best: np.ndarray) -> None:
+    for v in range(len(trail.order)):
+        for s in range(space.n_candidates[v]):
+            best[v, s] = 0
+        for i in range(walk.n_parents[v]):
+            best[v, space.slot[v, walk.parents[v, i]]] = 1 + trail.fixed[v, i]
+
+
 @entry
 def search(
     space: Space,
     walk: Walk,
     trail: Trail,
     starts: tuple[np.ndarray, np.ndarray, np.ndarray],
-    patience: int,
+    effort: tuple[int, int],
     symmetric: np.ndarray,
     outcome: Outcome,
 ) -> None:
-    """Search from each start. `starts` holds the arcs that they share, and each one's seed and density."""
-    arcs, seeds, densities = starts
+    """Search from each start. `starts` holds the arcs that they share, and each one's seed and density.
+
+    `effort` is the patience of the refinement, and how many graphs to sample from the posterior after it.
+    """
+    (arcs, seeds, densities), (patience, n_samples) = starts, effort
     best = NEVER
     for i in range(len(seeds)):
         begin(space, walk, trail, arcs, seeds[i], densities[i])
@@ -212,12 +246,11 @@ def search(
             return
         _tabu(space, walk, trail)
         _refine(space, walk, trail, patience)
-        tally_arcs(space, walk, symmetric, trail.fixed, outcome.directed, outcome.tied)
         outcome.scores[i] = walk.totals[SCORE]
-        if outcome.scores[i] > best:
-            best = outcome.scores[i]
-            for v in range(len(trail.order)):
-                for s in range(space.n_candidates[v]):
-                    outcome.best[v, s] = 0
-                for j in range(walk.n_parents[v]):
-                    outcome.best[v, space.slot[v, walk.parents[v, j]]] = 1 + trail.fixed[v, j]
+        for sample in range(1 + n_samples):
+            if sample > 0:
+                _sample(space, walk, trail)
+            tally_arcs(space, walk, symmetric, trail.fixed, outcome.directed, outcome.tied)
+            if sample == 0 and outcome.scores[i] > best:
+                best = outcome.scores[i]
+                _record(space, walk, trail, outcome.best)

@@ -1,0 +1,67 @@
+"""Learning how much experiments share, and the posterior over graphs at that sharing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lv_pgmpy.engine.faint_arcs import with_faint_arcs
+from lv_pgmpy.engine.landscape import Landscape, Plan, Start
+from lv_pgmpy.engine.partial import PartialScorer
+from lv_pgmpy.engine.restarts import run_starts, screened, seeds
+from lv_pgmpy.engine.rules import Rules
+from lv_pgmpy.engine.runner import Runner
+from lv_pgmpy.engine.scorers import Scorer, default_scorer, patterns
+
+# Refinement does the work of a long tabu walk, and does it better.
+TABU_LENGTH = 10
+_CHAINS, _SAMPLES = 4, 100
+# A drift so wide that differences between experiments are no evidence of anything.
+_UNRELATED = 5.0
+
+
+def learn_sharing(scorer: PartialScorer, rules: Rules, seed: int, runner: Runner) -> tuple[PartialScorer, Rules]:
+    """The scorer at the sharing that the data show, and the rules with a wide problem's candidates screened.
+
+    The graph and the sharing are fitted in turn, twice.
+    """
+    # Pooled tables are far cheaper and about as sparse. Pooled regressions turn every batch effect into arcs.
+    pilot: Scorer = default_scorer(scorer.study) if scorer.study.kind == "discrete" else scorer
+    rules = screened(pilot, rules, TABU_LENGTH, seed, runner.part(0.4))
+    for _ in range(2):
+        graph = best_graph(Landscape(pilot, rules, TABU_LENGTH, 1), 1, 1, seed, runner.part(0.3))
+        pilot = scorer = scorer.refitted(graph)
+    return scorer, rules
+
+
+def best_graph(landscape: Landscape, n_starts: int, patience: int, seed: int, runner: Runner) -> np.ndarray:
+    """The best of some refined searches, the first from the empty graph."""
+    starts = [Start(s, random=i > 0) for i, s in enumerate(seeds(seed, n_starts))]
+    plan = Plan(patience, symmetric=np.zeros_like(landscape.rules.allowed))
+    return landscape.by_arc(run_starts(landscape, starts, plan, runner).best > 0)
+
+
+def posterior(
+    scorer: PartialScorer, landscape: Landscape, graph: np.ndarray, seed: int, runner: Runner
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each arc's probability, from Markov chains that start at the best graph, and which arcs are faint ones."""
+    study, rules, drifts, hits = scorer.study, landscape.rules, scorer.sharing.drift > 0, scorer.fit(graph)[1]
+    # The discrete score's own slight leaning is no evidence of direction. Only differences between experiments are.
+    changes = patterns(study.counted & ~hits)[1]
+    symmetric = (changes[:, None] == changes) & (rules.log_odds == rules.log_odds.T) & (not drifts)
+    plan = Plan(n_samples=_SAMPLES, origin=graph, symmetric=symmetric)
+    found = run_starts(landscape, [Start(s, False) for s in seeds(seed, _CHAINS)], plan, runner.part(0.8))
+    frequencies = sampled = landscape.by_arc(found.frequencies)
+    if study.kind == "discrete":
+        frequencies = with_faint_arcs(study, rules, graph, sampled, hits | drifts, runner.part(0.2))
+    return frequencies, frequencies > sampled
+
+
+def shows_within(scorer: PartialScorer, graph: np.ndarray, arcs: np.ndarray) -> np.ndarray:
+    """Which of `arcs` are still worth having, beside the graph's, when only variation within experiments counts."""
+    sharing = replace(scorer.sharing, drift=_UNRELATED, child_hit_rate=scorer.sharing.hit_rate)
+    unrelated, within = PartialScorer(scorer.statistics, sharing), np.zeros_like(graph)
+    for v, parents in enumerate(graph.T):
+        causes = np.flatnonzero(arcs[:, v])
+        own, toggled = unrelated.toggles(v, np.flatnonzero(parents), causes)
+        within[causes, v] = (toggled > own) != parents[causes]
+    return within | within.T
