@@ -99,7 +99,8 @@ def _case(entry: Any) -> Case:
         )
     _check_keys(entry, list(inspect.signature(Case).parameters))
     # An iterator, such as zip(causes, effects), could be read only once.
-    return Case(**{key: list(value) if isinstance(value, Iterator) else value for key, value in entry.items()})
+    fields: dict[str, Any] = {key: list(item) if isinstance(item, Iterator) else item for key, item in entry.items()}
+    return Case(**fields)
 
 
 def _check_keys(entry: Mapping[str, Any], known: list[str]) -> None:

@@ -39,7 +39,7 @@ class Excerpt:
         if rows == "observational" and study.n_experiments > 1:
             if study.targeted.any(axis=1).all():
                 raise ValueError("Every experiment has a target, so no rows are observational. Set rows='all'.")
-            study = of_experiments(study, ~study.targeted.any(axis=1))
+            study = of_experiments(study, study.targeted.sum(axis=1) == 0)
         self.seen = study.visible
         kept = np.flatnonzero((self.seen | self.seen.T).any(axis=0))
         self._cells = cells = np.ix_(kept, kept)

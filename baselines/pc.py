@@ -1,6 +1,7 @@
 """causal-learn's PC, alone and with the experiments as context variables."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -37,15 +38,23 @@ class _ConstraintBased(CausalEstimator):
         names, background = [f"X{v + 1}" for v in range(n)], None
         if rules.allowed.sum() < n * (n - 1):
             background = to_background_knowledge(expert_knowledge(rules, {x: v for v, x in enumerate(names)}), names)
-        found = pc(
+        search = partial(
+            pc,
             study.matrix(),
             self.significance_level,
-            test,
             background_knowledge=background,
             show_progress=False,
             max_k=self.max_cond_vars,
-            **options,
         )
+        try:
+            found = search(test, **options)
+        except ValueError as error:
+            if test != "fisherz":
+                raise
+            if self.ci_test is not None:
+                raise ValueError("fisherz met collinear columns or too few rows. ci_test='mixed' copes.") from error
+            test, options = choose_test("mixed", study)
+            found = search(test, **options)
         return to_adjacency(from_causallearn(found), names)
 
 
@@ -61,7 +70,8 @@ class PC(_ConstraintBased):
         in `LearnAndVote`, is used either way, and the edges at its targets point away from them.
     ci_test : None, "chisq", "gsq", "fisherz", "mixed", "kci", "fastkci" or "rcit"
         None is "chisq" for discrete data, "fisherz" for continuous and binary data, and otherwise "mixed": a
-        likelihood-ratio test in which a discrete variable enters as indicators of its states.
+        likelihood-ratio test in which a discrete variable enters as indicators of its states. "mixed" also takes
+        over where collinear columns or too few rows stop "fisherz".
     max_cond_vars : int or None
         The most variables to condition on.
 

@@ -56,7 +56,8 @@ def _attempt(trial: bytes, send: Callable[[str], None]) -> dict[str, Any]:
 
 
 def _run(estimator: Any, case: Case, send: Callable[[str], None]) -> dict[str, Any]:
-    for kind in (TabuEnsemble, type(estimator), type(getattr(estimator, "estimator", None))):
+    kinds: list[Any] = [TabuEnsemble, type(estimator), type(getattr(estimator, "estimator", None))]
+    for kind in kinds:
         if kind.__module__.startswith("lv_pgmpy."):
             _warm_up(kind)
     if case.variable_types is not None and getattr(estimator, "variable_types", ...) is None:
@@ -84,7 +85,7 @@ def _warm_up(kind: type) -> None:
     values = np.random.default_rng(0).normal(size=(40, 3)).cumsum(axis=1)
     measured = pd.DataFrame(values, columns=list("abc"))
     for table in (measured, (measured > 0).astype(int)):
-        gapped = table.mask(np.eye(*table.shape, dtype=bool))
+        gapped = table.mask(np.eye(40, 3) > 0)
         # Whatever is wrong here will be wrong again in the trial, which reports it.
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
             _ = kind(show_progress=False).fit(gapped, experiment=np.arange(40) % 2, targets={1: "a"}).causal_graph_

@@ -89,29 +89,6 @@ def test_own_data_and_other_estimators(fits):
     assert results.query("method == 'GDS'")["directed_f1"].nunique() == 1
 
 
-@pytest.mark.skipif(os.name != "posix", reason="hangs in the C library")
-def test_failures_crashes_and_hangs_become_rows(fits, tmp_path):
-    def hang_holding_the_gil():
-        (tmp_path / "pid").write_text(str(os.getpid()))
-        ctypes.PyDLL(None).pause()
-
-    methods = {
-        "error": behaving(lambda: 1 / 0),
-        "noisy": behaving(lambda: print("text")),
-        "hang": behaving(hang_holding_the_gil),
-        "crash": behaving(lambda: os._exit(3)),
-    }
-    results = compare(methods, SPEC, time_limit=0.5)
-    assert list(results["status"]) == ["failed", "ok", "timeout", "failed"]
-    assert "ZeroDivisionError" in results["message"][0]
-    assert "exit code 3" in results["message"][3]
-    with pytest.raises(ProcessLookupError):
-        os.kill(int((tmp_path / "pid").read_text()), 0)
-    summary = summarize(results)
-    assert summary[["ok", "failed", "timeout"]].sum().tolist() == [1, 2, 1]
-    assert summary["seconds"].notna().tolist() == [False, True, False, False]
-
-
 def test_resumes_with_nothing_lost(fits, tmp_path):
     path, fits.most = tmp_path / "new" / "study.jsonl", 3
     with pytest.raises(KeyboardInterrupt):
@@ -224,3 +201,27 @@ def test_the_command(fits, tmp_path, monkeypatch, capsys):
 def test_the_command_names_what_is_missing(words, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         run_command(*words, "--out", tmp_path)
+
+
+# Last, since it kills the shared worker.
+@pytest.mark.skipif(os.name != "posix", reason="hangs in the C library")
+def test_failures_crashes_and_hangs_become_rows(fits, tmp_path):
+    def hang_holding_the_gil():
+        (tmp_path / "pid").write_text(str(os.getpid()))
+        ctypes.PyDLL(None).pause()
+
+    methods = {
+        "error": behaving(lambda: 1 / 0),
+        "noisy": behaving(lambda: print("text")),
+        "hang": behaving(hang_holding_the_gil),
+        "crash": behaving(lambda: os._exit(3)),
+    }
+    results = compare(methods, SPEC, time_limit=0.5)
+    assert list(results["status"]) == ["failed", "ok", "timeout", "failed"]
+    assert "ZeroDivisionError" in results["message"][0]
+    assert "exit code 3" in results["message"][3]
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+    summary = summarize(results)
+    assert summary[["ok", "failed", "timeout"]].sum().tolist() == [1, 2, 1]
+    assert summary["seconds"].notna().tolist() == [False, True, False, False]

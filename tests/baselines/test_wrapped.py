@@ -1,6 +1,6 @@
 """The wrapped baselines against direct calls of their libraries."""
 
-import subprocess
+import importlib
 import sys
 import warnings
 
@@ -17,6 +17,7 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.base import clone
 
+import lv_pgmpy
 from lv_pgmpy import EdgePrior, InterventionalBDeu, InterventionalBGe, LearnAndVote
 from lv_pgmpy.baselines import GDS, GES, GIES, ICP, JCI, PC, Simy
 from lv_pgmpy.baselines.independence import choose_test
@@ -74,6 +75,7 @@ def test_pc_equals_causallearn(kind, test, rows, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("kind", "score"), [("discrete", "local_score_BDeu"), ("gaussian", "local_score_BIC")])
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_ges_equals_causallearn_with_its_own_score(kind, score, seed):
     study, rows = study_of(kind, seed, n=5), "all" if seed else "observational"
     direct = ges(numbers(study, rows), score)["G"].graph == -1
@@ -194,6 +196,22 @@ def test_equivalence_searches_refuse_one_direction(method):
             model.fit(seen)
 
 
+@pytest.mark.parametrize("method", ALL)
+def test_a_copied_column_stops_no_method(method):
+    tables, targets = chain("continuous")
+    model = method().fit({e: rows.assign(d=rows["c"]) for e, rows in tables.items()}, targets=targets)
+    assert "ab" in pairs(model)
+
+
+def test_a_cycle_of_pc_is_reported_and_broken():
+    study = simulate("sachs", regime="fat_hand", n_rows=150, random_state=6)
+    model = PC(rows="all", max_cond_vars=2).fit(study.data, **study.design)
+    direct = pc(model.study_.matrix(), 0.05, "chisq", show_progress=False, max_k=2).G.graph == -1
+    assert (arcs_of(model) == direct).all()
+    dropped = (model.edges_["status"] == "would close a cycle").sum()
+    assert dropped == (direct != model.adjacency_matrix_.to_numpy()).sum() > 0
+
+
 def test_the_mixed_test_is_calibrated_and_sees_unordered_states():
     random, p_values = np.random.default_rng(0), []
     for _ in range(100):
@@ -223,17 +241,16 @@ def test_bad_settings_are_named(model, message):
         model.fit(tables, targets=targets | ({"seen": "c"} if "observational" in message else {}))
 
 
-def test_without_the_extra():
-    program = """
-import sys
-sys.modules["causallearn"] = sys.modules["gies"] = None
-import numpy as np
-from lv_pgmpy import baselines
-for name in ("PC", "JCI", "GES", "GIES", "ICP"):
-    try:
-        getattr(baselines, name)().fit(np.arange(60).reshape(20, 3) % 2, experiment=np.arange(20) // 10)
-    except ModuleNotFoundError as error:
-        print(error)
-"""
-    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    assert printed.count('pip install ".[baselines]"') == 5
+def test_without_the_extra(monkeypatch):
+    for name in list(sys.modules):
+        if name.split(".")[0] in ("causallearn", "gies"):
+            monkeypatch.setitem(sys.modules, name, None)
+        elif name.startswith(("lv_pgmpy.baselines", "lv_pgmpy.adapters")):
+            monkeypatch.delitem(sys.modules, name)
+    for name in ("baselines", "adapters"):
+        monkeypatch.delattr(lv_pgmpy, name)
+    fresh, (tables, targets) = importlib.import_module("lv_pgmpy.baselines"), chain("discrete")
+    for method in (fresh.PC, fresh.JCI, fresh.GES, fresh.GIES, fresh.ICP):
+        with pytest.raises(ModuleNotFoundError, match=r'pip install ".\[baselines\]"'):
+            method().fit(tables, targets=targets)
+    assert pairs(fresh.GDS().fit(tables, targets=targets)) == {"ab", "bc"}
