@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lv_pgmpy.baselines.subsets import size_of
-from lv_pgmpy.kernels.bdeu import find_table, log_rising, new_rising_tables
+from lv_pgmpy.kernels.bdeu import log_rising, new_rising_tables, tabulate_rising
 from lv_pgmpy.kernels.compiling import entry, inlined
 
 
@@ -57,8 +57,11 @@ def new_partitions(codes: np.ndarray, n_states: np.ndarray, sample_size: float) 
 
 
 @inlined
-def _find_terms(p: Partitions, size: int) -> np.uint64:
-    return find_table(p.rising, p.sample_size, p.n_configurations[size], 1 << 62)
+def _find_terms(p: Partitions, size: int) -> int:
+    """Which table holds the terms of the cells of the latest set of that size."""
+    place = int(min(p.n_configurations[size], 1e15)) % len(p.rising)
+    tabulate_rising(p.rising[place], p.sample_size / p.n_configurations[size], p.n_rows + 1)
+    return place
 
 
 @inlined
