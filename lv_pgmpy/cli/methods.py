@@ -20,6 +20,7 @@ _PARAMETERS = {
     "starts": "n_starts",
     "resample": "resample",
     "weights": "weights",
+    "interventions": "interventions",
     "score": "scoring_method",
     "equivalent_sample_size": "equivalent_sample_size",
     "tabu_length": "tabu_length",
@@ -55,6 +56,7 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     add("--starts", type=_auto_or(int), metavar="N", help="the number of searches, or 'auto' to run until settled")
     add("--resample", action=argparse.BooleanOptionalAction, help="give each search a bootstrap resample of the rows")
     add("--weights", choices=["equal", "sample_size"], help="how much each experiment's vote counts")
+    add("--interventions", choices=["auto", "hard", "soft"], help="whether a target loses its causes or keeps them")
     add("--score", metavar="NAME", help="bdeu, bge, bic-g or one of pgmpy's (default: the one that suits the data)")
     add("--equivalent-sample-size", type=float, metavar="N", help="the weight of BDeu's prior")
     add("--tabu-length", type=int, metavar="N", help="the number of moves without a gain that ends a search")

@@ -29,6 +29,9 @@ def summary(findings: Findings, folder: Path, files: list[str], skipped: list[st
     if findings.off_targets is not None:
         yield from _section("Off-target hits", findings.off_target_sentences)
         yield from _table(as_cells(findings.hits), " in off_targets.csv")
+    if len(findings.suggestions):
+        yield "Interventions that would settle most directions"
+        yield from _table(as_cells(findings.suggestions))
     if findings.knowledge_matches is not None:
         yield from _section("Knowledge graph", findings.knowledge_sentences)
     if findings.scores is not None:

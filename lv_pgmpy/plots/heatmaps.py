@@ -56,7 +56,7 @@ def plot_off_targets(model: Any, *, max_variables: int = 40, ax: Axes | None = N
 
     Parameters
     ----------
-    model : fitted `PartialPooling`, or its `off_targets_`
+    model : fitted `PartialPooling`, or a table like its `off_targets_`, with NaN for a cross
     max_variables : int
         The most variables, those with the likeliest hits. So are the experiments chosen, if there are over 50.
     ax : matplotlib Axes, optional
@@ -64,6 +64,9 @@ def plot_off_targets(model: Any, *, max_variables: int = 40, ax: Axes | None = N
     check("max_variables", max_variables, COUNT)
     if (table := model if isinstance(model, pd.DataFrame) else off_targets(model)) is None:
         raise ValueError(f"This {type(model).__name__} has no off_targets_. They come from PartialPooling.")
+    if table is not model:
+        table = table.mask(np.array([[name in model.targets_[e] for name in table.columns] for e in table.index]))
+    # An announced target ranks below the likely hits, and above the cells where nothing happened.
     values = table.fillna(0.25).to_numpy(dtype=float)
     experiments, variables = (
         np.sort(np.argsort(-values.max(axis=axis), kind="stable")[:most])
@@ -71,7 +74,8 @@ def plot_off_targets(model: Any, *, max_variables: int = 40, ax: Axes | None = N
     )
     shown = table.iloc[experiments, variables].T.rename(index=label, columns=label)
     title = _cut(("variables", len(variables), table.shape[1]), ("experiments", len(experiments), len(table)))
-    return _heatmap(shown, "Oranges", "probability of a hit", f"×  announced target{title}", ax)[0]
+    footnote = "×  announced target" * bool(shown.isna().any(axis=None)) + title
+    return _heatmap(shown, "Oranges", "probability of a hit", footnote.strip(), ax)[0]
 
 
 def _cut(*counts: tuple[str, int, int]) -> str:

@@ -133,10 +133,27 @@ class Findings:
 
     @property
     def off_target_sentences(self) -> list[str]:
-        if not len(self.hits):
-            return ["No experiment is likely to have hit a variable other than its announced targets."]
+        if self.model.study_.n_experiments == 1:
+            return ["A hit shows only against other experiments, and there are none."]
         experiments = count(self.hits["experiment"].nunique(), "experiment")
-        return [f"{count(len(self.hits), 'unannounced hit')}, in {experiments}, with a probability above ½."]
+        sentences = [
+            f"{count(len(self.hits), 'unannounced hit')}, in {experiments}, with a probability above ½."
+            if len(self.hits)
+            else "No experiment is likely to have hit a variable other than its announced targets.",
+            f"The other mechanisms drift by {self.model.drift_:.2f} between experiments, where 0 is no batch effect.",
+        ]
+        if self.model.pooled_:
+            sentences.append(
+                "Hits were so common that the model was tested, and a fully pooled network predicted held-out "
+                "experiments better. The network is therefore the pooled one; treat the hits with caution."
+            )
+        return sentences
+
+    @cached_property
+    def suggestions(self) -> pd.DataFrame:
+        """The interventions that would settle most directions. It is empty if the method suggests none."""
+        method = getattr(self.model, "estimator_", self.model)
+        return method.suggest_experiments(5) if hasattr(method, "suggest_experiments") else pd.DataFrame()
 
     @cached_property
     def knowledge_matches(self) -> pd.DataFrame | None:
@@ -205,7 +222,7 @@ def _cell(value: Any, is_count: bool) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return "" if np.isnan(value) else f"{value:g}" if is_count else f"{value:.2f}"
-    return ", ".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
+    return ", ".join(map(str, value)) if isinstance(value, tuple | list) else "" if value is None else str(value)
 
 
 def _plain(value: Any) -> Any:

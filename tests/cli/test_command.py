@@ -99,6 +99,17 @@ def test_every_method_runs(learn, method):
     assert settings()["method"] == method
 
 
+def test_partial_pooling_names_the_off_target_hit_and_suggests_experiments(learn):
+    assert "kinase_inhibited apoptosis" in learn(f"{STUDY} --method partial --interventions hard")
+    assert arcs() == set(example_study().truth.edges)
+    assert pd.read_csv("out/off_targets.csv", index_col="experiment").loc["kinase_inhibited", "apoptosis"] > 0.9
+    chain(list("abc")).to_csv("abc.csv", index=False)
+    printed = learn("abc.csv --method partial --overwrite", report=True)
+    assert "variable settles neighbours b" in printed
+    assert "[" not in printed
+    assert b"Next experiments" in contents()["report.html"]
+
+
 def test_options_reach_the_estimator(learn):
     Path("never.csv").write_text("from,to\nKINASE,transcription\ntranscription,kinase\n")
     learn(

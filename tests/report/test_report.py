@@ -8,7 +8,7 @@ import pytest
 from fitted import AWKWARD, arcs_of, chain, voted, voted_on
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from lv_pgmpy import LearnAndVote, TabuSearch, __version__
+from lv_pgmpy import LearnAndVote, PartialPooling, TabuSearch, __version__
 from lv_pgmpy.datasets import example_study
 from lv_pgmpy.report import report_html, summary_html, write_report
 from lv_pgmpy.report.findings import Findings
@@ -96,10 +96,11 @@ def test_an_empty_network_is_explained(model, data, reason):
 
 
 def test_off_target_hits_are_listed_and_marked():
-    model = TabuSearch().fit({"drug": chain(["a", "b"]), "control": chain(["a", "b"])}, targets={"drug": "a"})
-    model.off_targets_ = pd.DataFrame([[0.01, 0.3], [np.nan, 0.97]], ["control", "drug"], ["a", "b"])
+    study = example_study()
+    model = PartialPooling(show_progress=False).fit(study.data, **study.design)
     report, summary = Page(report_html(model)), Page(summary_html(model))
     for page in (report, summary):
         assert "1 unannounced hit, in 1 experiment" in page.text
-        assert ["drug", "b", "0.97"] in page.rows
+        assert ["kinase_inhibited", "apoptosis"] in [row[:2] for row in page.rows]
     assert {"likely off-target hit", "probability of a hit"} <= set(report.pieces)
+    assert report.pieces.count("×") == sum(map(len, study.targets.values()))
