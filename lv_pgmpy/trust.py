@@ -35,50 +35,49 @@ _SCEPTICISM = 2.0
 # A decoy let in costs this many arcs: it stands for a false arc, and real bystanders mislead more often than decoys.
 _DECOY_COST = 3.0
 _USUAL_BASE, _PULL = -1.0, 0.15
-# Scores overlook weak arcs, so the rates found are too low. A trusted graph's arcs are judged as if each variable had
-# at least this many candidates worth even odds, up to a prior of 0.9.
-_CANDIDATES, _BOLDEST = 12.0, log(9)
+# Scores expect large effects and so understate weak arcs. The rates are fitted to Bayes factors times this.
+_WEAK_ARCS = 2.0
+# The limits of `_sharpened`: the variables past which even odds let in too many arcs, then log-odds.
+_NARROW = 50
+_BOLDEST, _MOST_REFUND, _MOST_DOUBT, _MOST_TURN = log(9), 8.0, 3.0, 6.0
 
 
 @dataclass(frozen=True)
 class Trust:
-    """What the data say of a knowledge graph. The vectors have one entry for each of `KINDS`.
+    """What the data say of a knowledge graph. Matrices are cause by effect.
 
     Attributes
     ----------
-    kinds : cause by effect: the kind of each ordered pair.
-    rates : the share of ordered pairs that the data show to be arcs.
-    log_odds : the prior's weight of an arc against no arc.
+    kinds : each ordered pair's position in `KINDS`.
+    rates : for each kind, the share of its ordered pairs that the data show to be arcs.
+    probabilities : each arc's prior.
     informative : the probability that the graph tells arcs from other pairs better or worse than chance.
     """
 
     kinds: np.ndarray
     rates: np.ndarray
-    log_odds: np.ndarray
+    probabilities: np.ndarray
     informative: float
 
-    @property
-    def probabilities(self) -> np.ndarray:
-        return softmax([self.log_odds, self.log_odds[_REVERSE], np.zeros(len(KINDS))], axis=0)[0]
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.kinds[~np.eye(len(self.kinds), dtype=bool)], minlength=len(KINDS))
+    def table(self) -> pd.DataFrame:
+        """For each kind that occurs: how many arcs are possible, their rate, and their mean prior."""
+        pairs = ~np.eye(len(self.kinds), dtype=bool)
+        sizes, sums = (np.bincount(self.kinds[pairs], w, len(KINDS)) for w in (None, self.probabilities[pairs]))
+        columns = {"arcs": sizes, "rate": self.rates, "prior": sums / np.maximum(sizes, 1)}
+        return pd.DataFrame(columns, index=list(KINDS))[sizes > 0]
 
     @property
     def confidence(self) -> float:
-        """The prior of an arc that the graph holds. If it holds only undirected pairs, that of such a pair."""
-        undirected = self.sizes[UNDIRECTED] and not self.sizes[ALONG]
-        return float(2 * self.probabilities[UNDIRECTED] if undirected else self.probabilities[ALONG])
-
-    def table(self) -> pd.DataFrame:
-        table = pd.DataFrame({"arcs": self.sizes, "rate": self.rates, "prior": self.probabilities}, index=list(KINDS))
-        return table[self.sizes > 0]
+        """The mean prior of the graph's one-way arcs; without any, that of an arc in one of its undirected pairs."""
+        prior = self.table()["prior"]
+        return float(prior.get("along", 2 * prior.get("undirected", np.nan)))
 
     def prior(self, variables: Sequence[Hashable]) -> EdgePrior:
-        usual = max(OUTSIDE, UNMATCHED, key=self.sizes.__getitem__)
-        p, listed = self.probabilities.tolist(), np.argwhere(self.kinds != usual).tolist()
-        return EdgePrior({(variables[u], variables[v]): p[self.kinds[u, v]] for u, v in listed if u != v}, p[usual])
+        """The prior, with the commoner kind of pair that the graph does not hold as its default."""
+        p, pairs = self.probabilities, ~np.eye(len(self.kinds), dtype=bool)
+        usual = max((pairs & (self.kinds == kind) for kind in (OUTSIDE, UNMATCHED)), key=np.count_nonzero)
+        listed = {(variables[u], variables[v]): float(p[u, v]) for u, v in np.argwhere(pairs & ~usual).tolist()}
+        return EdgePrior(listed, float(p[usual][0]) if usual.any() else "uniform")
 
 
 def pair_kinds(held: np.ndarray, matched: np.ndarray) -> np.ndarray:
@@ -99,10 +98,31 @@ def learn_trust(kinds: np.ndarray, pilots: Pilots, seed: int, runner: Runner, ba
     for own in later:
         # A good graph leads the pilots to better networks, in which the evidence for each arc is sharper.
         rates, contrast, _ = _fit_rates(kinds, pilots.read(base + informative * contrast[kinds], own, part))
-    shortfall = np.maximum(np.minimum(log(_CANDIDATES / n) + contrast, _BOLDEST) - (base + contrast), 0)
-    # The share of a kind's arcs that chance does not explain.
+    odds = base + informative * (_sharpened(base, contrast, kinds, pilots.study.n_states) - base)
+    return Trust(kinds, rates, softmax([odds, odds.T, np.zeros(odds.shape)], axis=0)[0], informative)
+
+
+def _sharpened(base: float, contrast: np.ndarray, kinds: np.ndarray, n_states: np.ndarray) -> np.ndarray:
+    """Each arc's log-odds, if the graph is informative.
+
+    The pilots' mistakes blur the contrasts, so `base + contrast` is too timid. Each correction grows with a measured
+    contrast, and vanishes with it.
+    """
+    odds = base + contrast
+    # The share of each kind's arcs that chance does not explain.
     excess = np.maximum(-np.expm1(-contrast), 0) * (np.arange(len(KINDS)) < OUTSIDE)
-    return Trust(kinds, rates, base + informative * (contrast + excess * shortfall), informative)
+    # Pilots overlook weak arcs, so the graph's own are measured from even odds, not from the sparse base.
+    bold = np.minimum(min(0.0, log(_NARROW / len(kinds))) + contrast, _BOLDEST)
+    odds += excess * np.maximum(bold - odds, 0)
+    # Their false arcs fall mostly outside the graph, and the arcs that they turn round fall in the rarer direction.
+    odds[OUTSIDE] += np.clip(3 * contrast[OUTSIDE], -_MOST_DOUBT, 0)
+    lead = contrast[ALONG] - contrast[AGAINST]
+    rarer = AGAINST if lead > 0 else ALONG
+    odds[rarer] -= min(3 * abs(lead), _MOST_TURN)
+    excess[rarer] *= np.exp(-abs(lead))
+    # A score charges for every parameter, so on few rows it misses arcs between variables with many states.
+    spread = np.sqrt(np.maximum(n_states - 1, 1))
+    return odds[kinds] + (excess**2)[kinds] * np.minimum(4 * (np.outer(spread, spread) - 1), _MOST_REFUND)
 
 
 def _cells(evidence: np.ndarray) -> np.ndarray:
@@ -134,7 +154,7 @@ def _fit_rates(kinds: np.ndarray, readings: list[Reading]) -> tuple[np.ndarray, 
         cells = np.ravel_multi_index((kinds[pairs], _cells(evidence[pairs]), _cells(evidence.T[pairs])), shape)
         tally += np.bincount(cells, saw * share, len(tally))
     weight, (kind, forth, back) = tally[tally > 0], np.unravel_index(np.flatnonzero(tally), shape)
-    factors, sizes = np.exp(_GRID[[forth, back]]), np.bincount(kind, weight, len(KINDS))
+    factors, sizes = _WEAK_ARCS * np.exp(_GRID[[forth, back]]), np.bincount(kind, weight, len(KINDS))
     sparse = 1 / (len(kinds) + 2)
 
     def joint(rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Kg2Causal (Sinha and Ramsey, 2021), with the trust in the knowledge graph learnt from the data."""
 
 import copy
+import inspect
 import os
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -56,7 +57,7 @@ class Kg2Causal(CausalEstimator):
         those of the reversed arcs and of the pairs outside the graph.
     estimator : estimator or None
         One of this package's that takes a prior, or `LearnAndVote` of one. It is used as it is, so `TabuEnsemble()`
-        pools. A `prior` that it sets holds for the pairs that it lists, and is the starting point for the others.
+        pools. Its `prior`, if not the default, holds for the pairs that it lists and is the base for the others.
     threshold : float or None
         None is the paper's, or the estimator's own if one is given.
     pool : bool
@@ -142,8 +143,7 @@ class Kg2Causal(CausalEstimator):
     def learn(self, study: Study, rules: Rules, seed: int, runner: Runner) -> Evidence:
         """Find the graph's arcs among the variables, make them a prior, and search under it."""
         estimator, match = self._estimator(study.n_experiments), self._graph().match(study.columns, self.mapping)
-        own = _searcher(estimator)._prior
-        own = None if own == "auto" else own if own is None or isinstance(own, EdgePrior) else EdgePrior({}, own)
+        own = _own_prior(_searcher(estimator))
         if isinstance(self.confidence, str):
             trust = _trust(match, estimator, own, study, rules, seed, runner.part(0.2))
             confidence, prior, runner = trust.confidence, trust.prior(study.variables), runner.part(0.8)
@@ -267,6 +267,14 @@ class Kg2Causal(CausalEstimator):
 def _searcher(estimator: Any) -> Any:
     """The estimator that does the searching: itself, or the one that votes."""
     return _searcher(estimator._voter) if isinstance(estimator, LearnAndVote) else estimator
+
+
+def _own_prior(searcher: CausalEstimator) -> EdgePrior | None:
+    """The prior that the user gave the estimator or its score, if any."""
+    prior = searcher._prior
+    if prior in (None, "auto", inspect.signature(type(searcher)).parameters["prior"].default):
+        return None
+    return EdgePrior({}, prior) if isinstance(prior, str) else prior
 
 
 def _matched(match: Match) -> set[Any]:

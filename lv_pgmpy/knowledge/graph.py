@@ -12,10 +12,12 @@ from lv_pgmpy.knowledge import files, frames, matching
 from lv_pgmpy.knowledge.columns import Columns, check_columns
 from lv_pgmpy.knowledge.cypher import Neo4j
 from lv_pgmpy.knowledge.matching import Arc, ConceptMapping, Match
+from lv_pgmpy.knowledge.prior import fixed_prior
 from lv_pgmpy.knowledge.relations import Reading
 from lv_pgmpy.knowledge.source import Source
 from lv_pgmpy.knowledge.tables import Tables
 from lv_pgmpy.knowledge.text import check_gzip, is_gzip
+from lv_pgmpy.priors import EdgePrior
 
 Nodes: TypeAlias = str | os.PathLike[str] | pd.DataFrame | None
 
@@ -196,6 +198,26 @@ class KnowledgeGraph:
             If no variable matches, or the file is malformed.
         """
         return self._match(variables, mapping, suggest=True)
+
+    def prior(
+        self, variables: Iterable[Hashable], mapping: ConceptMapping = None, confidence: float = 0.5
+    ) -> EdgePrior:
+        """The graph as a `prior` for any score or estimator. `Kg2Causal` can learn the confidence instead.
+
+        Parameters
+        ----------
+        variables, mapping
+            As in `match`.
+        confidence : float
+            The probability of an arc that the graph holds; its reverse and no arc share the rest. A pair that it holds
+            both ways is joined with the same probability as any other that it holds. Other pairs are uniform.
+
+        Examples
+        --------
+        >>> KnowledgeGraph.from_edges([("a", "b"), ("b", "c"), ("c", "b")]).prior(["a", "b", "c"])
+        EdgePrior({('a', 'b'): 0.5, ('b', 'c'): 0.375, ('c', 'b'): 0.375}, default='uniform')
+        """
+        return fixed_prior(self._match(variables, mapping, suggest=False).relations, confidence)
 
     def relation_counts(self) -> dict[str, int]:
         """The number of edges of each relation in the whole graph, before any filter, commonest first."""
