@@ -112,6 +112,9 @@ class Landscape(Transient):
             log_odds=self.by_slot(rules.log_odds),
             required=self.by_slot(rules.required),
             max_indegree=int(rules.max_indegree),
+            # Once a table has more cells than rows, BDeu hardly changes with one parent more or less, and a search
+            # that started there would stay.
+            bulk=np.log(self.scorer.study.n_states.clip(1)) / np.log(max(self.scorer.study.n_rows, 1000)),
             cache=np.zeros((n_entries | 1, width), dtype=np.int64),
             stop=np.zeros(1, dtype=np.int64),
         )

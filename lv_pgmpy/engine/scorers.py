@@ -83,7 +83,7 @@ def encode_rows(study: Study, *extra: np.ndarray) -> Rows:
     counted = empty_bitsets(len(masks), study.n_rows)
     for i, mask in enumerate(masks):
         pack(np.repeat(mask, study.sizes)[None], counted[i : i + 1])
-    return Rows(codes, offset, bits, extents(bits), counted, pattern)
+    return Rows(codes, offset, bits, extents(bits), counted, masks @ study.sizes, pattern)
 
 
 class BDeuScorer(Scorer):

@@ -7,7 +7,7 @@ import numpy as np
 from numba import carray
 
 from lv_pgmpy.kernels.compiling import inlined, kernel
-from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, toggling
+from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, row_length, toggling
 from lv_pgmpy.kernels.scoring import CompiledScore
 
 _TABULATED = 1024
@@ -71,7 +71,7 @@ def _family(
             ends[c] = c + 1 == len(cells) or cells[c + 1, KEY] // r != cells[c, KEY] // r
     cell_terms, configuration_terms = 0.0, 0.0
     for x in range(width):
-        counts, total = table[x * (len(cells) + 1) :], 0
+        counts, total = table[x * row_length(len(cells)) :], 0
         for c in range(len(cells)):
             cell_terms += log_rising(of_cell, counts[c])
             total += counts[c]

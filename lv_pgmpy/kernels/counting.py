@@ -10,15 +10,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lv_pgmpy.kernels.bitsets import ROWS_PER_BLOCK, WORDS_PER_BLOCK, count_common, empty_bitsets, has_bit
+from lv_pgmpy.kernels.bitsets import (
+    COUNT_BITS,
+    ROWS_PER_BLOCK,
+    TILE,
+    WORDS_PER_BLOCK,
+    count_common,
+    empty_bitsets,
+    has_bit,
+)
 from lv_pgmpy.kernels.compiling import inlined, kernel
 
 # Past this many intersections for one candidate, a pass over the rows is cheaper.
-_INTERSECTIONS = 320
+_INTERSECTIONS = 600
 _MASK_BYTES = 64 << 20
 # Candidates are counted in batches, and rows in stretches, that stay in the processor's cache.
 _BATCH_ENTRIES = 8192
-_STRETCH_BLOCKS = 16
+_STRETCH_BLOCKS = 64
 # The columns of `Tally.cells`.
 COUNT, KEY, FIRST, STOP = range(4)
 
@@ -31,6 +39,7 @@ class Rows(NamedTuple):
     bits: np.ndarray  # the rows of each state
     extent: np.ndarray  # the first block, and the one past the last, in which each state has rows
     counted: np.ndarray  # bitsets of the rows that count towards a node's own term
+    n_counted: np.ndarray
     pattern: np.ndarray  # which of `counted` is each node's
 
 
@@ -40,7 +49,7 @@ class Tally(NamedTuple):
     cells: np.ndarray
     masks: np.ndarray
     cell_of: np.ndarray
-    table: np.ndarray  # counts, states by cells, flattened with one spare cell for the rows that do not count
+    table: np.ndarray  # counts, states by cells, flattened
     path: np.ndarray  # the variables that split the rows, in order
 
 
@@ -49,12 +58,12 @@ def new_tally(rows: Rows, n_strata: int = 1) -> Tally:
     n_variables, n_rows = rows.codes.shape
     n_states = np.diff(rows.offset)
     n_masks = int(_INTERSECTIONS * min(n_strata, rows.bits.shape[1] // WORDS_PER_BLOCK) / max(1, n_states.mean() - 1))
-    n_masks = max(1, min(n_masks, _MASK_BYTES * 4 // n_rows))
+    n_masks = (min(n_masks, _MASK_BYTES * 4 // n_rows) // TILE + 1) * TILE
     return Tally(
         cells=np.empty((2, n_rows + 1, 4), dtype=np.int64),
         masks=empty_bitsets(2 * n_masks, n_rows).reshape(2, n_masks, -1),
         cell_of=np.empty(n_rows, dtype=np.uint32),
-        table=np.empty(max(_BATCH_ENTRIES, (n_rows + 1) * int(n_states.max())), dtype=np.uint32),
+        table=np.empty(max(_BATCH_ENTRIES, (n_rows + TILE) * int(n_states.max())), dtype=np.uint32),
         path=np.empty(n_variables + 1, dtype=np.int32),
     )
 
@@ -64,11 +73,18 @@ def n_states(rows: Rows, v: int) -> int:
     return rows.offset[v + 1] - rows.offset[v]
 
 
+@inlined
+def row_length(n_cells: int) -> int:
+    """The entries that a table has for each state. The spare ones take the rows that do not count, and whatever the
+    last tile of masks holds."""
+    return n_cells // TILE * TILE + TILE
+
+
 @kernel
 def _split(rows: Rows, tally: Tally, side: int, n_cells: int, as_bits: bool, variables: np.ndarray) -> int:
     """Count each cell by the states of as many of `variables` as fit in the table, and return how many did."""
     cells, masks, table, cell_of = tally.cells[side], tally.masks[side], tally.table, tally.cell_of
-    stride, used, taken = n_cells + 1, 0, 0
+    stride, used, taken = row_length(n_cells), 0, 0
     while taken < len(variables) and (taken == 0 or used + n_states(rows, variables[taken]) * stride <= _BATCH_ENTRIES):
         used += n_states(rows, variables[taken]) * stride
         taken += 1
@@ -83,25 +99,29 @@ def _split(rows: Rows, tally: Tally, side: int, n_cells: int, as_bits: bool, var
             start += n_states(rows, u) * stride
         return taken
     for stretch in range(0, rows.bits.shape[1] // WORDS_PER_BLOCK, _STRETCH_BLOCKS):
-        start = 0
-        for u in variables[:taken]:
-            for state in range(rows.offset[u], rows.offset[u + 1] - 1):
-                first, stop = max(stretch, rows.extent[state, 0]), min(stretch + _STRETCH_BLOCKS, rows.extent[state, 1])
-                for c in range(n_cells):
-                    span = max(first, cells[c, FIRST]), min(stop, cells[c, STOP])
-                    table[np.uint64(start + c)] += count_common(masks, c, rows.bits, state, span[0], span[1])
+        for c in range(0, n_cells, TILE):
+            first, stop, start = cells[c, FIRST], cells[c, STOP], c
+            for t in range(c + 1, min(c + TILE, n_cells)):
+                first, stop = min(first, cells[t, FIRST]), max(stop, cells[t, STOP])
+            first, stop = max(first, stretch), min(stop, stretch + _STRETCH_BLOCKS)
+            for u in variables[: taken if first < stop else 0]:
+                for state in range(rows.offset[u], rows.offset[u + 1] - 1):
+                    packed = count_common(masks, c, rows.bits, state, first, stop)
+                    for t in range(TILE):
+                        table[np.uint64(start + t)] += packed >> (t * COUNT_BITS) & ((1 << COUNT_BITS) - 1)
+                    start += stride
                 start += stride
-            start += stride
     start = 0
     for u in variables[:taken]:
         # The last state has the rows that the others left.
         last = start + (n_states(rows, u) - 1) * stride
         for c in range(n_cells):
-            left = cells[c, COUNT]
-            for at in range(start + c, last, stride):
-                left -= table[np.uint64(at)]
-            table[np.uint64(last + c)] = left
-        start = last + stride
+            table[np.uint64(last + c)] = cells[c, COUNT]
+        while start < last:
+            for c in range(n_cells):
+                table[np.uint64(last + c)] -= table[np.uint64(start + c)]
+            start += stride
+        start += stride
     return taken
 
 
@@ -110,7 +130,7 @@ def _start(rows: Rows, tally: Tally, v: int, as_bits: bool) -> None:
     """Make one cell of the rows that count for node `v`."""
     pattern, n_blocks = rows.pattern[v], rows.bits.shape[1] // WORDS_PER_BLOCK
     cell = tally.cells[0, 0]
-    cell[COUNT] = count_common(rows.counted, pattern, rows.counted, pattern, 0, n_blocks)
+    cell[COUNT] = rows.n_counted[pattern]
     cell[KEY], cell[FIRST], cell[STOP] = 0, 0, n_blocks
     if as_bits:
         for w in range(rows.bits.shape[1]):
@@ -124,7 +144,7 @@ def _start(rows: Rows, tally: Tally, v: int, as_bits: bool) -> None:
 def _refine(rows: Rows, tally: Tally, side: int, n_cells: int, as_bits: bool, u: int, is_parent: bool) -> int:
     """Turn the occupied entries of the table into the next cells. Return their number, or -1 if masks run out."""
     old, new, table, width = tally.cells[side], tally.cells[1 - side], tally.table, n_states(rows, u)
-    stride, made = n_cells + 1, 0
+    stride, made = row_length(n_cells), 0
     for c in range(n_cells):
         for x in range(width):
             count, state = table[x * stride + c], rows.offset[u] + x
@@ -137,7 +157,7 @@ def _refine(rows: Rows, tally: Tally, side: int, n_cells: int, as_bits: bool, u:
                 if made == tally.masks.shape[1]:
                     return -1
                 source, target, bits = tally.masks[side, c], tally.masks[1 - side, made], rows.bits[state]
-                for w in range(np.uint64(first * WORDS_PER_BLOCK), np.uint64(stop * WORDS_PER_BLOCK)):
+                for w in range(len(bits)):
                     target[w] = source[w] & bits[w]
             table[x * stride + c] = made
             made += 1
@@ -217,7 +237,7 @@ def toggling(family_score: Callable[..., float]) -> Any:
                 if not holds(parents, candidates[i]):
                     family[len(parents)] = candidates[i]
                     out[i] = family_score(model, v, family, cells, tally.table[start:], width, n_configurations * width)
-                start += width * (n_cells + 1)
+                start += width * row_length(n_cells)
             done += taken
         return score
 

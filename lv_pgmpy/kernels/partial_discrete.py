@@ -16,7 +16,7 @@ from numba import carray
 
 from lv_pgmpy.kernels.bdeu import log_rising, tabulate_rising
 from lv_pgmpy.kernels.compiling import inlined, kernel
-from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, toggling
+from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, row_length, toggling
 from lv_pgmpy.kernels.scoring import CompiledScore
 from lv_pgmpy.kernels.switching import CUT, REPLACE, SHARE, Switches, switching
 
@@ -221,7 +221,7 @@ def _family(
         alone[REPLACE, e], alone[CUT, e] = 0.0, model.cut[v, e]
     j = g = -1
     for x in range(width):
-        counts, last = table[x * (len(cells) + 1) :], -1
+        counts, last = table[x * row_length(len(cells)) :], -1
         for c in range(len(cells)):
             if counts[c] == 0:
                 continue

@@ -81,9 +81,11 @@ def begin(space: Space, walk: Walk, trail: Trail, arcs: np.ndarray, seed: int, d
                 toggle(walk, space.candidates[v, s], v)
     retrace(walk, order)
     for v in order:
+        bulk = space.bulk[v]
         for u in space.candidates[v, : space.n_candidates[v]]:
             if order[u] < order[v] and uniform(trail.random) < density and not walk.arc[v, u]:  # noqa: SIM102
-                if can_add(space, walk, u, v):
+                if bulk + space.bulk[u] <= 1 and can_add(space, walk, u, v):
+                    bulk += space.bulk[u]
                     toggle(walk, u, v)
                     trail.changed[0] = v
                     retrace(walk, trail.changed)
