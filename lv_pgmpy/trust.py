@@ -86,7 +86,9 @@ def pair_kinds(held: np.ndarray, matched: np.ndarray) -> np.ndarray:
     return np.select(tests, [UNDIRECTED, ALONG, AGAINST, OUTSIDE], UNMATCHED).astype(np.int8)
 
 
-def learn_trust(kinds: np.ndarray, pilots: Pilots, seed: int, runner: Runner, base: float | None = None) -> Trust:
+def learn_trust(
+    kinds: np.ndarray, pilots: Pilots, seed: int, runner: Runner, base: float | None, sharpen: bool
+) -> Trust:
     """Fit the prior. `base` is the log-odds of an arc of which the graph says nothing, and is learnt if None."""
     n, part = len(kinds), runner.part(1 / _ROUNDS)
     first, *later = seeds(seed, _ROUNDS)
@@ -98,7 +100,8 @@ def learn_trust(kinds: np.ndarray, pilots: Pilots, seed: int, runner: Runner, ba
     for own in later:
         # A good graph leads the pilots to better networks, in which the evidence for each arc is sharper.
         rates, contrast, _ = _fit_rates(kinds, pilots.read(base + informative * contrast[kinds], own, part))
-    odds = base + informative * (_sharpened(base, contrast, kinds, pilots.study.n_states) - base)
+    trusting = _sharpened(base, contrast, kinds, pilots.study.n_states) if sharpen else base + contrast[kinds]
+    odds = base + informative * (trusting - base)
     return Trust(kinds, rates, softmax([odds, odds.T, np.zeros(odds.shape)], axis=0)[0], informative)
 
 

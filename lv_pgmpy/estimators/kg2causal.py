@@ -297,5 +297,7 @@ def _trust(
     kinds = pair_kinds(held, np.array([name in matched for name in study.variables]))
     scored = isinstance(searcher, ScoreBasedEstimator) and searcher.compiled
     pilots = Pilots(study, searcher.scorer_factory(study) if scored else default_scorer, rules, estimator._pools)
-    base = None if own is None else float(log_odds(EdgePrior({}, own.default), study)[0, 0])
-    return learn_trust(kinds, pilots, seed, runner, base)
+    # Pilots with another score than the estimator's can neither set its sparsity nor make up for what it overlooks.
+    neutral = searcher.prior if own is None else EdgePrior({}, own.default)
+    base = None if scored and own is None else float(log_odds(neutral, study)[0, 0])
+    return learn_trust(kinds, pilots, seed, runner, base, sharpen=scored)

@@ -12,7 +12,7 @@ from pgmpy.causal_discovery import ExpertKnowledge, HillClimbSearch
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from lv_pgmpy import EdgePrior, Kg2Causal, KnowledgeGraph, LearnAndVote, TabuEnsemble, TabuSearch
+from lv_pgmpy import EdgePrior, Kg2Causal, KnowledgeGraph, LearnAndVote, PartialPooling, TabuEnsemble, TabuSearch
 from lv_pgmpy.baselines import GDS, GIES, PC, Simy
 from lv_pgmpy.datasets import simulate
 from lv_pgmpy.metrics import evaluate
@@ -66,6 +66,15 @@ def test_the_learnt_prior_is_the_one_searched_under(study, kind):
     assert model.best_score_ == pytest.approx(alone.best_score_)
 
 
+def test_partial_pooling_keeps_its_own_results(study):
+    model = Kg2Causal(GRAPH, estimator=PartialPooling()).fit(study.data, **study.design)
+    alone = PartialPooling(prior=model.prior_).fit(study.data, **study.design)
+    pd.testing.assert_frame_equal(model.edges_.drop(columns=["knowledge", "relations"]), alone.edges_)
+    pd.testing.assert_frame_equal(model.off_targets_, alone.off_targets_)
+    pd.testing.assert_frame_equal(model.estimator_.suggest_experiments(), alone.suggest_experiments())
+    assert Kg2Causal(GRAPH, None, 0.5, estimator=PartialPooling()).fit(study.data, **study.design).prior_ == PAPERS
+
+
 @pytest.mark.parametrize("confidence", [0.5, "auto"])
 @pytest.mark.parametrize("arc", [("a", "b"), ("b", "a")])
 def test_the_graph_breaks_a_tie_and_loses_to_strong_data(arc, confidence):
@@ -106,9 +115,9 @@ def test_the_estimators_own_prior_and_constraints_hold(confidence):
 
 
 def test_another_threshold_needs_no_refit(study):
-    model = Kg2Causal(GRAPH, random_state=0).fit(study.data, **study.design)
+    model = Kg2Causal(GRAPH, estimator=TabuEnsemble(20, resample=True), random_state=0).fit(study.data, **study.design)
     other = pickle.loads(pickle.dumps(model)).at_threshold(0)
-    refit = Kg2Causal(GRAPH, threshold=0, random_state=0).fit(study.data, **study.design)
+    refit = clone(model).set_params(threshold=0).fit(study.data, **study.design)
     pd.testing.assert_frame_equal(other.edges_, refit.edges_)
     assert other.edges_["kept"].sum() > model.edges_["kept"].sum()
     assert (model.threshold, model.threshold_, other.estimator_.threshold) == (None, 0.5, 0)
