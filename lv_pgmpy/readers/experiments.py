@@ -25,7 +25,7 @@ from lv_pgmpy.readers.targets import Targets, from_cells, from_mapping
 from lv_pgmpy.readers.text import COMPRESSIONS
 from lv_pgmpy.study import VariableTypes
 from lv_pgmpy.study.columns import in_natural_order
-from lv_pgmpy.study.design import _describe as describe_targets
+from lv_pgmpy.study.design import describe_targets
 from lv_pgmpy.study.limits import MAX_EXPERIMENTS, check_shape
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from lv_pgmpy.study.design import names_a_column, read_design
 from lv_pgmpy.study.limits import MAX_VARIABLES, check_shape
 from lv_pgmpy.study.study import Study, is_missing
 
-Table = pd.DataFrame | Mapping[Hashable, pd.DataFrame] | ArrayLike
+Table: TypeAlias = pd.DataFrame | Mapping[Hashable, pd.DataFrame] | ArrayLike
 
 
 def make_study(
@@ -32,22 +32,33 @@ def make_study(
     if isinstance(X, Mapping) and not issparse(X):
         if experiment is not None:
             raise ValueError("experiment must be left out when X is a mapping: its keys name the experiments.")
-        X, experiment = _stack(X)
+        X, experiment = stack(X)
     frame = as_frame(X)
     bookkeeping = [argument for argument in (experiment, targets) if names_a_column(argument)]
     names = [name for name in frame.columns if name not in bookkeeping]
+    _check_size(frame.shape[0], len(names))
+    if frame is not X:
+        # An array has no index to match a Series by.
+        experiment, targets = (
+            a.reset_index(drop=True) if isinstance(a, pd.Series) else a for a in (experiment, targets)
+        )
     design = read_design(frame, names, experiment, targets)
     prefer, demands = _read_types(variable_types, names)
     _check_known("state_names", state_names or {}, names)
-    _check_size(frame.shape[0], len(names))
+    # A column that was passed as a Series is not a variable, unless something says that it is.
+    wanted = {*demands, *(name for hit in design.targets for name in hit)}
+    set_aside: dict[Hashable, str] = {
+        argument.name: f"it holds the {role}"
+        for role, argument in (("experiments", experiment), ("targets", targets))
+        if isinstance(argument, pd.Series) and argument.name not in wanted and argument.equals(frame.get(argument.name))
+    }
 
     if (np.diff(design.row_experiment) < 0).any():
         frame = frame.take(np.argsort(design.row_experiment.astype(np.int16), kind="stable"))
     bounds = np.concatenate([[0], np.cumsum(np.bincount(design.row_experiment))])
     kept: dict[Hashable, Column] = {}
-    set_aside: dict[Hashable, str] = {}
     for name, cells in frame.items():
-        if name in bookkeeping or demands.get(name) == "ignore":
+        if name in bookkeeping or name in set_aside or demands.get(name) == "ignore":
             continue
         column = encode(cells, bounds, demand=demands.get(name), prefer=prefer, states=(state_names or {}).get(name))
         if isinstance(column, str):
@@ -83,22 +94,42 @@ def make_study(
     )
 
 
+def same_rows(first: pd.DataFrame, second: pd.DataFrame, columns: Sequence[Hashable]) -> bool:
+    """Whether two tables hold the same rows in these columns, in any order and however they are stored."""
+    if len(first) != len(second) or not set(columns) <= set(first.columns) & set(second.columns):
+        return False
+    try:
+        a, b = (make_study(table[list(columns)]).in_canonical_order().matrix() for table in (first, second))
+    except ValueError:
+        return False
+    return np.array_equal(a, b, equal_nan=True)
+
+
 def as_frame(X: Any) -> pd.DataFrame:
     """A table with distinct column names. An array's columns are `x0`, `x1` and so on, as in pgmpy."""
     if not isinstance(X, pd.DataFrame):
         if isinstance(X, str) or hasattr(X, "__fspath__"):
             raise TypeError(f"X must be a table, not the path {str(X)!r}. Read files with read_experiments.")
+        if isinstance(X, list | tuple) and any(isinstance(item, pd.DataFrame) for item in X):
+            raise TypeError("X is a list of tables. Name the experiments: pass a mapping of name to table.")
+        if hasattr(X, "to_pandas"):
+            return as_frame(X.to_pandas())
+        if isinstance(X, np.ma.MaskedArray) or (isinstance(X, np.ndarray) and X.dtype.names):
+            table = pd.DataFrame(X)
+            return as_frame(table if X.dtype.names else table.add_prefix("x"))
         names = getattr(X, "columns", None)
         array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
         check_shape(*array.shape)
         X = pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])] if names is None else list(names))
     check_shape(*X.shape)
+    if unnamed := [i for i, name in enumerate(X.columns) if pd.isna(name) is True]:
+        raise ValueError(f"The column at position {unnamed[0]} has no name.")
     if not X.columns.is_unique:
         raise ValueError(f"These column names occur more than once: {listing(X.columns[X.columns.duplicated()])}.")
     return X
 
 
-def _stack(tables: Mapping[Hashable, Any]) -> tuple[pd.DataFrame, pd.Series]:
+def stack(tables: Mapping[Hashable, Any]) -> tuple[pd.DataFrame, pd.Series]:
     """One table from several, and each row's experiment."""
     if not tables:
         raise ValueError("X is an empty mapping: it holds no experiment.")
@@ -122,7 +153,11 @@ def _stack(tables: Mapping[Hashable, Any]) -> tuple[pd.DataFrame, pd.Series]:
     with warnings.catch_warnings():
         # pandas 2 announces a change in the dtype that all-missing columns get, and any dtype will do here.
         warnings.simplefilter("ignore", FutureWarning)
-        return pd.concat(frames, ignore_index=True), labels.reset_index(drop=True)
+        stacked = pd.concat(frames, ignore_index=True)
+    # pandas keeps a column categorical only if every table has it, with the same categories.
+    for name in dict.fromkeys(name for frame in frames for name in frame.select_dtypes("category")):
+        stacked[name] = stacked[name].astype("category")
+    return stacked, labels.reset_index(drop=True)
 
 
 def _check_size(n_rows: int, n_variables: int) -> None:
@@ -133,8 +168,8 @@ def _check_size(n_rows: int, n_variables: int) -> None:
 
 
 def _check_known(parameter: str, given: Mapping[Hashable, Any], names: list[Hashable]) -> None:
-    for name in given.keys() - set(names):
-        raise ValueError(f"{parameter} names {name!r}, which is not a column. {nearest(name, names)}")
+    if unknown := in_natural_order(given.keys() - set(names)):
+        raise ValueError(f"{parameter} names {unknown[0]!r}, which is not a column. {nearest(unknown[0], names)}")
 
 
 def _read_types(variable_types: VariableTypes, names: list[Hashable]) -> tuple[str | None, Mapping[Hashable, str]]:

@@ -33,25 +33,25 @@ def read_design(frame: pd.DataFrame, variables: Sequence[Hashable], experiment: 
     """Interpret the `experiment` and `targets` arguments of `fit`."""
     rows, labels = np.zeros(len(frame), dtype=np.intp), list[Hashable]([OBSERVATIONAL])
     if experiment is not None:
-        rows, labels = _read_labels(_per_row(frame, experiment, "experiment"))
+        rows, labels = read_labels(per_row(frame, experiment, "experiment"))
     split: list[Hashable] = []
     if targets is None:
         hit: list[Targets] = [()] * len(labels)
     elif isinstance(targets, Mapping):
         if experiment is None and targets:
             raise ValueError("targets maps experiments to variables, so experiment must say which rows each one holds.")
-        hit = _by_experiment(targets, labels, variables)
+        hit = targets_by_experiment(targets, labels, variables)
     else:
-        row_sets, sets = _by_row(_per_row(frame, targets, "targets"), variables)
+        row_sets, sets = targets_by_row(per_row(frame, targets, "targets"), variables)
         rows, pairs = pd.factorize(rows * len(sets) + row_sets)
         owners, hit = pairs // len(sets), [sets[s] for s in pairs % len(sets)]
         if experiment is None:
-            labels = [_describe(names) for names in hit]
+            labels = [describe_targets(names) for names in hit]
         else:
             parts = np.bincount(owners)
             split = [labels[e] for e in np.flatnonzero(parts > 1)]
             labels = [
-                f"{labels[e]}: {_describe(names)}" if parts[e] > 1 else labels[e]
+                f"{labels[e]}: {describe_targets(names)}" if parts[e] > 1 else labels[e]
                 for e, names in zip(owners, hit, strict=True)
             ]
     if len(labels) > MAX_EXPERIMENTS:
@@ -63,18 +63,24 @@ def read_design(frame: pd.DataFrame, variables: Sequence[Hashable], experiment: 
     return Design([labels[e] for e in order], [hit[e] for e in order], np.argsort(order)[rows], split)
 
 
-def _describe(names: Targets) -> str:
+def describe_targets(names: Targets) -> str:
+    """The label of an experiment that only its targets identify."""
     return f"do({', '.join(map(str, names))})" if names else OBSERVATIONAL
 
 
-def _per_row(frame: pd.DataFrame, argument: Any, parameter: str) -> pd.Series:
+def per_row(frame: pd.DataFrame, argument: Any, parameter: str) -> pd.Series:
+    """One value a row: the column that the argument names, or the argument itself."""
     if names_a_column(argument):
+        if argument not in frame.columns and argument in frame.index.names:
+            raise ValueError(f"{parameter}={argument!r} is in the index. Make it a column with X.reset_index().")
         if argument not in frame.columns:
             raise ValueError(f"{parameter}={argument!r} is not a column. {nearest(argument, frame.columns)}")
         return frame[argument]
     if isinstance(argument, Mapping | set | pd.DataFrame) or not hasattr(argument, "__len__"):
         raise TypeError(f"{parameter} must be a column's name or one value a row, not a {type(argument).__name__}.")
-    if len(argument) != len(frame) or getattr(argument, "ndim", 1) != 1:
+    if getattr(argument, "ndim", 1) != 1:
+        raise ValueError(f"{parameter} must hold one value a row, not an array of shape {argument.shape}.")
+    if len(argument) != len(frame):
         raise ValueError(f"{parameter} must hold one value for each of {len(frame):,} rows, not {len(argument):,}.")
     if not isinstance(argument, pd.Series):
         return pd.Series(argument)
@@ -86,7 +92,8 @@ def _per_row(frame: pd.DataFrame, argument: Any, parameter: str) -> pd.Series:
     return argument
 
 
-def _read_labels(values: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
+def read_labels(values: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
+    """Each row's index into the experiments' labels, and those labels."""
     rows, uniques = pd.factorize(values)
     labels = uniques.tolist()
     blank = [e for e, label in enumerate(labels) if isinstance(label, str) and not label.strip()]
@@ -100,7 +107,10 @@ def _read_labels(values: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
     return rows, labels
 
 
-def _by_experiment(targets: Mapping[Hashable, Any], labels: list[Hashable], variables: Sequence[Hashable]) -> list:
+def targets_by_experiment(
+    targets: Mapping[Hashable, Any], labels: list[Hashable], variables: Sequence[Hashable]
+) -> list:
+    """The targets of each label, from a mapping that may leave some out."""
     position, known = {str(label): e for e, label in enumerate(labels)}, _lookup(variables)
     position |= {label: e for e, label in enumerate(labels)}  # type: ignore[misc]
     hit: list[Targets] = [()] * len(labels)
@@ -108,18 +118,21 @@ def _by_experiment(targets: Mapping[Hashable, Any], labels: list[Hashable], vari
         e = position.get(label, position.get(str(label)))  # type: ignore[call-overload]
         if e is None:
             raise ValueError(f"targets names the experiment {label!r}, which has no rows. {nearest(label, labels)}")
-        hit[e] = _parse(value, known, f"The targets of experiment {label!r}")
+        hit[e] = parse_targets(value, known, f"The targets of experiment {label!r}")
     return hit
 
 
-def _by_row(values: pd.Series, variables: Sequence[Hashable]) -> tuple[np.ndarray, list[Targets]]:
+def targets_by_row(values: pd.Series, variables: Sequence[Hashable]) -> tuple[np.ndarray, list[Targets]]:
+    """Each row's index into the distinct sets of targets, and those sets."""
     try:
         rows, uniques = pd.factorize(values)
-    except TypeError:
-        rows, uniques = pd.factorize(values.map(lambda cell: cell if isinstance(cell, Hashable) else tuple(cell)))
+    except (TypeError, NotImplementedError):
+        # Neither pandas nor Arrow can hash lists.
+        cells = [cell if isinstance(cell, Hashable) else tuple(cell) for cell in values]
+        rows, uniques = pd.factorize(pd.Series(cells, dtype=object))
     source = "The targets" if values.name is None else f"The targets in column {values.name!r}"
     known = _lookup(variables)
-    parsed = [*(_parse(value, known, source) for value in uniques.tolist()), ()]
+    parsed = [*(parse_targets(value, known, source) for value in uniques.tolist()), ()]
     number = {names: s for s, names in enumerate(dict.fromkeys(parsed))}
     return np.array([number[names] for names in parsed])[rows], list(number)
 
@@ -128,8 +141,11 @@ def _lookup(variables: Sequence[Hashable]) -> dict[Hashable, Hashable]:
     return {str(name): name for name in variables} | {name: name for name in variables}
 
 
-def _parse(value: Any, known: dict[Hashable, Hashable], source: str) -> Targets:
+def parse_targets(value: Any, known: dict[Hashable, Hashable], source: str) -> Targets:
     """The variables that one cell names: none, one, a collection, or text with a separator between them."""
+    if isinstance(value, bool | np.bool_):
+        # True would pass for the variable 1.
+        raise ValueError(f"{source} include {value}. Give the targets' names, not flags.")
     if isinstance(value, Hashable) and value in known:
         return (known[value],)
     names: Iterable[Any]
@@ -140,7 +156,7 @@ def _parse(value: Any, known: dict[Hashable, Hashable], source: str) -> Targets:
         names = [piece.strip() for name in names for piece in ([name] if name in known else name.split("+"))]
         names = [name for name in names if name] or ([text] if text else [])
     elif isinstance(value, Iterable):
-        return tuple(in_natural_order({name for item in value for name in _parse(item, known, source)}))
+        return tuple(in_natural_order({name for item in value for name in parse_targets(item, known, source)}))
     else:
         names = [] if pd.isna(value) else [value]
     if unknown := [name for name in names if name not in known]:

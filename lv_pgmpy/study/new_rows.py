@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from lv_pgmpy.messages import listing, nearest
-from lv_pgmpy.study.build import Table, _stack, as_frame
-from lv_pgmpy.study.columns import _as_numbers, _check_finite, _factorize
-from lv_pgmpy.study.design import _by_experiment, _by_row, _per_row, _read_labels, names_a_column
+from lv_pgmpy.study.build import Table, as_frame, stack
+from lv_pgmpy.study.columns import as_numbers, check_finite, factorize, spelling
+from lv_pgmpy.study.design import names_a_column, per_row, read_labels, targets_by_experiment, targets_by_row
 from lv_pgmpy.study.study import MISSING_CODE, DataWarning, Study
 
 
@@ -90,7 +90,7 @@ class Schema:
         if isinstance(X, Mapping):
             if experiment is not None:
                 raise ValueError("experiment must be left out when X is a mapping: its keys name the experiments.")
-            frame, experiment = _stack({label: self.frame(table, owner) for label, table in X.items()})
+            frame, experiment = stack({label: self.frame(table, owner) for label, table in X.items()})
         else:
             frame = self.frame(X, owner)
         if len(frame) == 0:
@@ -122,16 +122,16 @@ class Schema:
         # A column that was set aside can still be a target.
         names = list(dict.fromkeys([*study.columns, *self.features]))
         if targets is not None and not isinstance(targets, Mapping):
-            rows, sets = _by_row(_per_row(frame, targets, "targets"), names)
+            rows, sets = targets_by_row(per_row(frame, targets, "targets"), names)
         elif experiment is not None:
-            values = _per_row(frame, experiment, "experiment")
-            rows, labels = _read_labels(values)
+            values = per_row(frame, experiment, "experiment")
+            rows, labels = read_labels(values)
             fitted = self.targets if isinstance(self.targets, Mapping) else study.targets
             # A fold may lack experiments. Only a label that is known from nowhere is a mistake.
             elsewhere = {str(label): label for label in (*fitted, *study.experiments, *_declared(values))}
             here = set(map(str, labels))
             absent = [label for text, label in elsewhere.items() if text not in here and label not in labels]
-            sets = _by_experiment(fitted if targets is None else targets, [*labels, *absent], names)
+            sets = targets_by_experiment(fitted if targets is None else targets, [*labels, *absent], names)
             if targets is None and fitted is not self.targets and not set(labels) <= set(fitted):
                 # Targets came row by row, so those of a new or a split experiment are not known.
                 return None
@@ -169,19 +169,19 @@ def _encoded(cells: pd.Series, states: tuple[Hashable, ...] | None) -> np.ndarra
         raise ValueError(f"Complex data not supported, and column {cells.name!r} is complex.")
     if states is None and cells.dtype.kind in "iuf":
         values = cells.to_numpy(dtype=float, na_value=np.nan)
-        _check_finite(cells.name, values)
+        check_finite(cells.name, values)
         return values
-    codes, distinct = _factorize(cells)
-    numbers = _as_numbers(distinct)
+    codes, distinct = factorize(cells)
+    numbers = as_numbers(distinct)
     if states is None:
         if text := [value for value, number in zip(distinct, numbers, strict=True) if np.isnan(number)]:
             raise ValueError(f"Column {cells.name!r} holds text where numbers are expected: {listing(text, 3)}.")
-        _check_finite(cells.name, numbers)
+        check_finite(cells.name, numbers)
         return np.append(numbers, np.nan)[codes]
-    # As in `fit`, values that spell the same number are one state.
-    rank: dict[Hashable, int] = {n: s for s, n in enumerate(_as_numbers(list(states)).tolist()) if not np.isnan(n)}
-    rank |= {state: s for s, state in enumerate(states)}
-    found = [rank.get(value, rank.get(number, MISSING_CODE)) for value, number in zip(distinct, numbers, strict=True)]
+    # As in `fit`, values that are spelt alike, or spell the same number, are one state.
+    rank: dict[Hashable, int] = {n: s for s, n in enumerate(as_numbers(list(states)).tolist()) if not np.isnan(n)}
+    rank |= {spelling(state): s for s, state in enumerate(states)}
+    found = [rank.get(spelling(v), rank.get(number, MISSING_CODE)) for v, number in zip(distinct, numbers, strict=True)]
     if unseen := [value for value, s in zip(distinct, found, strict=True) if s == MISSING_CODE]:
         warnings.warn(
             f"Column {cells.name!r} holds {listing(unseen, 3)}, which fit did not see. Those cells count as missing.",
