@@ -14,7 +14,15 @@ from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, cross
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from lv_pgmpy import CausalClassifier, Discretizer, InterventionalBDeu, LearnAndVote, TabuEnsemble, TabuSearch
+from lv_pgmpy import (
+    CausalClassifier,
+    Discretizer,
+    InterventionalBDeu,
+    LearnAndVote,
+    PartialPooling,
+    TabuEnsemble,
+    TabuSearch,
+)
 from lv_pgmpy.datasets import random_network, simulate
 from lv_pgmpy.report import summary_html
 from lv_pgmpy.study import DataWarning
@@ -23,6 +31,7 @@ ESTIMATORS = [
     TabuSearch(),
     TabuEnsemble(n_starts=3),
     LearnAndVote(TabuEnsemble(n_starts=3)),
+    PartialPooling(n_starts=1),
     CausalClassifier(),
 ]
 FOLDS = KFold(3, shuffle=True, random_state=0)

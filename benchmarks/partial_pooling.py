@@ -1,0 +1,163 @@
+"""Measure PartialPooling against the vote and the pool, on simulated and on real studies.
+
+Run as ``python benchmarks/partial_pooling.py PART... --out DIR [--data FOLDER]``. After an interruption, the same
+command resumes. Alarm and Insurance were used in development, with seeds from 100; Child and Win95pts were not.
+"""
+
+import argparse
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from real_studies import load_real_studies
+
+from lv_pgmpy import PartialPooling
+from lv_pgmpy.baselines import compare
+from lv_pgmpy.datasets import REGIMES, Dataset, load_network, simulate
+from lv_pgmpy.metrics import evaluate
+
+# Each network, with its number of interventional experiments.
+NETWORKS = {"alarm": 6, "insurance": 8, "child": 6, "win95pts": 6}
+OURS = ["vote", "pool", "partial"]
+BASELINES = ["pc", "ges", "gies", "gds", "simy", "icp", "jci"]
+ROWS = (50, 500, 5000)
+ROUNDS = 4
+
+
+def design(network: str, regime: str, n_rows: int = 500) -> dict[str, Any]:
+    return {"network": network, "regime": regime, "n_interventional": NETWORKS[network], "n_rows": n_rows}
+
+
+def fitted(study: Dataset, seed: int) -> PartialPooling:
+    model = PartialPooling(return_type="pdag", n_jobs=1, random_state=seed, show_progress=False)
+    return model.fit(study.data, **study.design)
+
+
+def markdown(title: str, table: pd.DataFrame) -> str:
+    table = table.reset_index()
+    rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
+    lines = ["| " + " | ".join(f"{x:.2f}" if isinstance(x, float) else str(x) for x in row) + " |" for row in rows]
+    return "\n".join([f"### {title}", "", *lines, ""])
+
+
+def grid(args: argparse.Namespace, run: Callable[..., pd.DataFrame]) -> str:
+    """Directed F1 in every regime, at every size."""
+    studies = {f"{n} {r} {k}": design(n, r, k) for k, n, r in product(ROWS, NETWORKS, REGIMES)}
+    results = run(OURS, studies)
+    results[["network", "regime", "rows"]] = results["dataset"].str.split(expand=True)
+    f1 = results.pivot_table("directed_f1", ["network", "rows", "regime"], "method", sort=False)[OURS]
+    cells = f1.map("{:.2f}".format).agg(" / ".join, axis=1).unstack(sort=False)
+    error = 1 - f1.xs("500", level="rows").drop("clean", level="regime").groupby("network", sort=False).mean()
+    for rival in ("vote", "pool"):
+        error[f"partial ÷ {rival}"] = error["partial"] / error[rival]
+    margin = f1["partial"] - f1[["vote", "pool"]].max(axis=1)
+    return "\n".join(
+        [
+            markdown("Directed F1: vote / pool / partial", cells),
+            markdown("Directed error over the fat-hand, soft and batch regimes, 500 rows", error),
+            f"Least margin over the better rival: {margin.min():+.3f}, on {margin.idxmin()}.\n",
+            markdown("Mean rank", f1.rank(axis=1, ascending=False).mean().to_frame("rank")),
+        ]
+    )
+
+
+def papers(args: argparse.Namespace, run: Callable[..., pd.DataFrame]) -> str:
+    """The first paper's larger fat-hand studies."""
+    studies = {
+        "Alarm, 5 + 10 experiments": design("alarm", "fat_hand") | {"n_observational": 5, "n_interventional": 10},
+        "Insurance, 3 + 8 experiments": design("insurance", "fat_hand"),
+    }
+    return markdown("Directed F1", run(OURS, studies).pivot_table("directed_f1", "dataset", "method", sort=False))
+
+
+def real(args: argparse.Namespace, run: Callable[..., pd.DataFrame]) -> str:
+    """Every method on the public studies."""
+    if args.data is None:
+        raise SystemExit("The real studies need --data.")
+    results = run(OURS + BASELINES, load_real_studies(args.data), seeds=1, time_limit=120)
+    scores = results[["directed_f1", "skeleton_f1"]].map("{:.2f}".format).agg(" / ".join, axis=1)
+    results["cell"] = scores.where(results["status"] == "ok", results["status"])
+    f1 = results.pivot(index="dataset", columns="method", values="directed_f1")[OURS].round(2)
+    return "\n".join(
+        [
+            markdown(
+                "Directed / skeleton F1",
+                results.pivot(index="method", columns="dataset", values="cell").loc[OURS + BASELINES],
+            ),
+            markdown("Mean rank", f1.rank(axis=1, ascending=False).mean().to_frame("rank")),
+        ]
+    )
+
+
+def claims(args: argparse.Namespace, _: Any) -> str:
+    """Whether the hits that it names are real, and its probabilities mean what they say."""
+    hits, arcs = [], []
+    for network, regime, seed in product(NETWORKS, REGIMES, range(args.seeds)):
+        study = simulate(**design(network, regime), random_state=seed)
+        model = fitted(study, seed)
+        for (label, name), p in model.off_targets_.stack().items():
+            hits.append((network, regime, p > 0.5, name in study.hidden[label]))
+        for (u, v), p in model.edge_probabilities_.stack().items():
+            arcs.append((network, p, study.truth.has_edge(u, v)))
+    cells = pd.DataFrame(hits, columns=["network", "regime", "flagged", "hit"]).eval("both = flagged & hit")
+    rates = cells.groupby(["regime", "network"], sort=False).mean()
+    f1 = 2 * rates["both"] / (rates["flagged"] + rates["hit"])
+    table = pd.DataFrame({"fat-hand F1": f1["fat_hand"], "soft F1": f1["soft"]})
+    for regime in ("clean", "batch"):
+        table[f"{regime}: % flagged"] = 100 * rates["flagged"][regime]
+    found = pd.DataFrame(arcs, columns=["network", "p", "true"])
+    bands = pd.cut(
+        found["p"], [0.1, 0.4, 0.6, 0.9, 1.01], right=False, labels=["0.1–0.4", "0.4–0.6", "0.6–0.9", "0.9–1"]
+    )
+    shares = found.groupby(["network", bands], observed=False)["true"].agg(lambda t: f"{t.mean():.2f} of {len(t):,}")
+    return "\n".join([markdown("Off-target hits", table), markdown("Share of arcs that are true", shares.unstack())])
+
+
+def suggestions(args: argparse.Namespace, _: Any) -> str:
+    """Directed F1 as interventions are added to one observational experiment, as suggested or at random."""
+    rows = []
+    for network, seed, policy in product(NETWORKS, range(args.seeds), ("suggested", "random")):
+        causes = sorted({u for u, _ in load_network(network).edges})
+        queue, targets = np.random.default_rng(seed).permutation(causes).tolist(), []
+        for done in range(ROUNDS + 1):
+            study = simulate(
+                network, n_observational=1, n_rows=[2000] + [500] * done, targets=targets, random_state=seed
+            )
+            model = fitted(study, seed)
+            rows.append((network, policy, done, evaluate(model, study.truth)["directed_f1"]))
+            offered = model.suggest_experiments()["variable"].tolist() if policy == "suggested" else []
+            targets = [*targets, next(name for name in offered + queue if name not in targets)]
+    table = pd.DataFrame(rows, columns=["network", "targets", "added", "f1"])
+    means = table.pivot_table("f1", ["network", "targets"], "added", sort=False)
+    return markdown("Directed F1 by the number of interventions", means.map("{:.3f}".format))
+
+
+PARTS = {part.__name__: part for part in (grid, papers, real, claims, suggestions)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--data", type=Path, help="the folder with sachs, gmint and light_tunnel")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--jobs", type=int, default=1)
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+
+    for name in args.parts:
+
+        def run(methods: Any, studies: Any, name: str = name, **options: Any) -> pd.DataFrame:
+            options = {"seeds": args.seeds, "n_jobs": args.jobs, "checkpoint": args.out / f"{name}.jsonl"} | options
+            return compare(methods, studies, **options)
+
+        report = PARTS[name](args, run)
+        (args.out / f"{name}.md").write_text(report, encoding="utf-8")
+        print(report)
+
+
+if __name__ == "__main__":
+    main()
