@@ -140,14 +140,17 @@ def _fit_tilts(groups: Groups, sharing: np.ndarray, n_configurations: int, r: in
 
 
 @inlined
-def _tilts_cost(groups: Groups, e: int, r: int, drift: float) -> float:
-    """What the prior charges for an experiment's tilts, Occam's factor included. Only their ratios matter."""
+def _tilts_cost(groups: Groups, e: int, r: int, drift: float, n_sharing: int) -> float:
+    """What the prior charges for an experiment's tilts, Occam's factor included.
+
+    Only their ratios are free, and one experiment's worth of freedom is the table's.
+    """
     squares, volume, widest = 0.0, 1.0, 1.0
     for k in range(r):
         squares += groups.by_state[_LOG_TILT, e, k] ** 2
         width = 1 + 2 * drift * groups.by_state[_INFORMATION, e, k]
         volume, widest = min(volume * width, 1e300), max(widest, width)
-    return (squares / drift + log(volume / widest)) / 2
+    return (squares / drift + log(volume / widest) * (1 - 1 / n_sharing)) / 2
 
 
 @inlined
@@ -194,9 +197,10 @@ def _fit_shared(model: PartialDiscrete, v: int, n_configurations: int, warm: boo
                 fits[e] += fit
     if drift == 0:
         return score
+    n_sharing = sharing.sum()
     for e in range(len(sharing)):
         if sharing[e]:
-            fits[e] -= _tilts_cost(groups, e, r, drift)
+            fits[e] -= _tilts_cost(groups, e, r, drift, n_sharing)
             score += fits[e]
     return score - untilted
 
