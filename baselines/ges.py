@@ -38,8 +38,8 @@ class GES(EquivalenceSearch):
     --------
     >>> from lv_pgmpy.datasets import example_study
     >>> study = example_study()
-    >>> GES().fit(study.data, **study.design).causal_graph_.has_edge("receptor", "kinase")
-    True
+    >>> sorted(GES().fit(study.data, **study.design).causal_graph_.to_undirected()["ligand"])
+    ['receptor']
     """
 
     _parameter_rules: ClassVar = {"rows": ROWS}

@@ -2,11 +2,12 @@
 
 import argparse
 import warnings
+from pathlib import Path
 from typing import Any
 
 from lv_pgmpy.cli.output import OutputFolder, add_overwrite_option
 from lv_pgmpy.cli.reading import add_reading_options, read_arcs, read_input
-from lv_pgmpy.cli.terminal import complain, say
+from lv_pgmpy.cli.terminal import complain, in_options, say
 from lv_pgmpy.messages import listing
 
 _FILES = ("results.csv", "summary.csv")
@@ -76,9 +77,8 @@ def run(args: argparse.Namespace) -> int:
             write_table(table, draft / name)
     if not args.quiet:
         say([*_lines(summary), "", f"Wrote {' and '.join(_FILES)} in {folder.path}."])
-    remarks = results.loc[results["message"] != "", ["method", "dataset", "message"]].drop_duplicates()
-    for method, dataset, message in remarks.itertuples(index=False):
-        complain("warning", f"{method} on {dataset}: {message}")
+    for (dataset, message), fits in results[results["message"] != ""].groupby(["dataset", "message"], sort=False):
+        complain("warning", f"{', '.join(fits['method'].unique())} on {dataset}: {in_options(message)}")
     return 0 if summary["ok"].any() else 1
 
 
@@ -113,7 +113,8 @@ def _own_data(args: argparse.Namespace) -> list[dict[str, Any]]:
     if not args.quiet and read.notes:
         say(read.notes)
     design = {"experiment": read.experiment, "targets": read.targets, "variable_types": read.variable_types}
-    return [{"data": read.data, "truth": truth, "name": args.files[0] if len(args.files) == 1 else "data", **design}]
+    name = Path(args.files[0]).name if len(args.files) == 1 else "data"
+    return [{"data": read.data, "truth": truth, "name": name, **design}]
 
 
 def _simulations(args: argparse.Namespace) -> list[dict[str, Any]]:

@@ -78,6 +78,12 @@ def test_rows_equal_direct_fits(fits):
     assert summary.loc["greedy", "seconds_sd"] == pytest.approx(results["seconds"][2:].std())
 
 
+def test_every_name_gives_its_estimator():
+    estimators = comparison.read_methods(["vote", "pool", "search", "partial", " PC", "Simy", "TabuSearch"])
+    kinds = ["LearnAndVote", "TabuEnsemble", "TabuSearch", "PartialPooling", "PC", "Simy", "TabuSearch"]
+    assert [type(estimator).__name__ for estimator in estimators.values()] == kinds
+
+
 def test_own_data_and_other_estimators(fits):
     study = example_study()
     tables = {label: rows[study.variables] for label, rows in study.data.groupby("experiment", observed=True)}

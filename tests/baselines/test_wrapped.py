@@ -156,6 +156,11 @@ def test_inside_learn_and_vote(method, kind):
     assert np.isnan(model.votes_["partial"].loc["b", "c"])
 
 
+@pytest.mark.parametrize("method", [PC, GES, GIES, JCI, GDS, Simy])
+def test_two_columns_give_an_undirected_edge(method):
+    assert set(method().fit(chain("discrete")[0]["seen"][["a", "b"]]).causal_graph_.edges) == {("a", "b"), ("b", "a")}
+
+
 def test_icp_says_that_one_experiment_tells_it_nothing():
     tables, targets = chain("discrete")
     with pytest.warns(DataWarning, match="compares experiments"):
