@@ -90,7 +90,7 @@ def figure_4(sachs: Dataset, out: Path) -> pd.DataFrame:
         plot_difference(model, study.truth, ax=ax)
         ax.set_title(title)
         scores[title] = evaluate(model, study.truth)
-    figure.savefig(out / "figure4.png", dpi=DPI)
+    figure.savefig(out / "figure4.png", dpi=1.5 * DPI)
     table = pd.DataFrame(scores).T[[f"{kind}_{count}" for kind in KINDS for count in ("tp", "fp", "fn")]]
     table.to_csv(out / "figure4.csv", index_label="panel")
     return table
