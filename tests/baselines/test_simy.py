@@ -5,6 +5,7 @@ import threading
 from functools import cache
 from itertools import combinations, permutations, product
 
+import joblib
 import networkx as nx
 import numpy as np
 import pytest
@@ -125,3 +126,11 @@ def test_gds_ends_where_no_move_gains(kind, seed):
         moved = (arcs - {(v, u)}) ^ {(u, v)}
         if nx.is_directed_acyclic_graph(nx.DiGraph(list(moved))):
             assert total(score, moved, study.variables) < model.best_score_ + 1e-2
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_a_backend_of_processes_changes_nothing(kind):
+    study = study_of(kind, 6, 0)
+    with joblib.parallel_config(backend="loky"):
+        under_backend = Simy(n_jobs=2).fit(study.data, **study.design)
+    assert under_backend.best_score_ == Simy(n_jobs=1).fit(study.data, **study.design).best_score_
