@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import joblib
 import numpy as np
 from pgmpy.structure_score import BaseStructureScore
 
@@ -97,13 +96,12 @@ def _best_dag(scorer: Scorer, rules: Rules, nodes: np.ndarray, runner: Runner) -
     n = len(nodes)
     # Tasks fill the table in place, so they stay in this process whatever joblib's backend.
     best_family = np.empty((n, 1 << n - 1))
-    shared, scoring = (scorer, rules, nodes, best_family), runner.part(0.95)
-    with joblib.parallel_config(backend="threading"):
-        if type(scorer) is BDeuScorer:
-            pattern = patterns(scorer.study.counted[:, nodes])[1]
-            scoring.map(_score_by_sets, shared, [np.flatnonzero(pattern == p) for p in np.unique(pattern)])
-        else:
-            scoring.map(_score_by_families, shared, range(n), scorer.compiled)
+    shared, scoring = (scorer, rules, nodes, best_family), runner.locally().part(0.95)
+    if type(scorer) is BDeuScorer:
+        pattern = patterns(scorer.study.counted[:, nodes])[1]
+        scoring.map(_score_by_sets, shared, [np.flatnonzero(pattern == p) for p in np.unique(pattern)])
+    else:
+        scoring.map(_score_by_families, shared, range(n), scorer.compiled)
     best_graph, sinks = np.zeros(1 << n), np.zeros(1 << n, dtype=np.int8)
     for first, last in _stretches(1 << n, _STRETCH_SETS, runner.part(0.05)):
         find_sinks(best_family, best_graph, sinks, max(first, 1), last)
