@@ -52,7 +52,7 @@ _HOMES = {
     "TabuSearch": "estimators.tabu_search",
     "read_experiments": "readers",
 }
-_SUBMODULES = ("adapters", "baselines", "datasets", "exports", "metrics", "plots")
+_SUBMODULES = ("adapters", "baselines", "datasets", "exports", "metrics", "plots", "report")
 
 
 def __getattr__(name: str) -> Any:
