@@ -244,7 +244,8 @@ class Kg2Causal(CausalEstimator):
     @property
     def estimator_(self) -> CausalEstimator:
         estimator, parameters = copy.copy(self._knowledge.estimator), self.get_params(deep=False)
-        vars(estimator).update({name: value for name, value in vars(self).items() if name not in parameters})
+        for name in vars(self).keys() - parameters.keys():
+            setattr(estimator, name, getattr(self, name))
         estimator.threshold, estimator.return_type = self.threshold_, self._fitted.return_type
         return estimator
 
