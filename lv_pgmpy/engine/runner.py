@@ -1,23 +1,32 @@
 """Running tasks on threads or a joblib backend, with one progress bar and a prompt Ctrl-C."""
 
+import atexit
+import signal
+import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from queue import Empty, SimpleQueue
+from traceback import walk_stack
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
 import numpy as np
 from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
+if TYPE_CHECKING:
+    from lv_pgmpy.engine.remote import Remote
+
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
+_THREAD_NAME = "lv-pgmpy"
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 _cpu_count = cache(joblib.cpu_count)
 
@@ -28,26 +37,39 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Runner:
-    """A share of one fit's threads and of its progress bar.
+    """A share of one fit's threads or workers, and of its progress bar.
 
     Attributes
     ----------
-    n_threads : how many tasks may run at once.
+    n_cores : how many threads it may use in this process.
     share : the part of the whole fit that this runner's work is.
     outermost : whether it runs in the caller's thread, which must stay free to receive Ctrl-C.
     stop : kernels end early once its one entry is set.
     report : receives each finished part of the whole fit.
+    remote : the other processes that take its tasks, if any.
+    n_workers : how many of those are its share.
     """
 
-    n_threads: int = 1
+    n_cores: int = 1
     share: float = 1.0
     outermost: bool = False
     stop: np.ndarray = field(default_factory=lambda: np.zeros(1, dtype=np.int64))
     report: Callable[[float], Any] | None = None
+    remote: "Remote | None" = None
+    n_workers: int = 0
+
+    @property
+    def n_threads(self) -> int:
+        """How many tasks may run at once, here or elsewhere."""
+        return self.n_workers or self.n_cores
 
     def part(self, share: float) -> "Runner":
         """A runner for a stage that is `share` of this one's work."""
         return replace(self, share=self.share * share)
+
+    def locally(self) -> "Runner":
+        """A runner whose tasks stay in this process, as they must if they write to what they share."""
+        return replace(self, remote=None, n_workers=0)
 
     def advance(self, done: float = 1.0) -> None:
         """Report a finished part of this runner's work, and end the task if the fit has been stopped."""
@@ -67,49 +89,145 @@ class Runner:
 
         Tasks that are not `compiled` hold the GIL and cannot be stopped from outside, so they get no threads.
         """
-        if self.outermost and len(items) > 1 and not get_active_backend(prefer="threads")[0].uses_threads:
-            return self._map_remotely(task, shared, items)
+        n = len(items)
+        # An inner `joblib.parallel_config` may have chosen threads since the fit began.
+        if self.remote is not None and n > 1 and not (self.outermost and _backend() is None):
+            results: list[Any] = [None] * n
+            for i, result in self.remote.map(partial(_on_worker, task, self.n_workers // n), shared, items):
+                results[i] = result
+                self.advance(1 / n)
+            return results
         if not compiled:
-            return [task(shared, item, self.part(1 / len(items))) for item in items]
-        inner = replace(self.part(1 / len(items)), n_threads=max(1, self.n_threads // len(items)), outermost=False)
-        if not self.outermost and min(self.n_threads, len(items)) == 1:
+            return [task(shared, item, self.part(1 / n)) for item in items]
+        inner = Runner(max(1, self.n_cores // max(n, 1)), self.share / max(n, 1), False, self.stop, self.report)
+        if n == 1 and self.remote is not None and self.remote.nests:
+            # A lone experiment still has starts to hand out.
+            inner = replace(inner, remote=self.remote, n_workers=self.n_workers)
+        if not self.outermost and min(self.n_cores, n) == 1:
             return [task(shared, item, inner) for item in items]
-        pool = ThreadPoolExecutor(min(self.n_threads, len(items)))
         try:
-            futures = [pool.submit(task, shared, item, inner) for item in items]
-            pending = set(futures)
-            while pending:
-                # An endless wait cannot be interrupted on Windows.
-                finished, pending = wait(pending, _POLL_SECONDS, FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-            return [future.result() for future in futures]
+            return _in_threads(lambda item: task(shared, item, inner), items, min(self.n_cores, n))
         except BaseException:
             self.stop[0] |= self.outermost
             raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
 
-    def _map_remotely(
-        self, task: Callable[[Shared, Item, "Runner"], Result], shared: Shared, items: Sequence[Item]
-    ) -> list[Result]:
-        results = joblib.Parallel(self.n_threads)(joblib.delayed(task)(shared, item, Runner()) for item in items)
-        self.advance()
-        return results
+
+def _on_worker(task: Any, n_workers: int, shared: Any, item: Any, stop: np.ndarray, remote: "Remote") -> Any:
+    """With fewer tasks than workers, as with a few experiments on a large cluster, each task shares out its own."""
+    runner = Runner(stop=stop, remote=remote, n_workers=n_workers)
+    runner.advance(0)
+    return task(shared, item, runner if remote.nests and n_workers > 1 else runner.locally())
+
+
+def _in_threads(call: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
+    """The threads are daemons, unlike an executor's, so one that is still compiling cannot hold up an exit."""
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(items)
+    ends: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    i, item = waiting.popleft()
+                except IndexError:
+                    return ends.put(None)
+                results[i] = call(item)
+        except BaseException as error:
+            ends.put(error)
+
+    try:
+        for _ in range(n_threads):
+            threading.Thread(target=work, name=_THREAD_NAME, daemon=True).start()
+        while n_threads:
+            try:
+                # An endless wait cannot be interrupted on Windows.
+                error = ends.get(timeout=_POLL_SECONDS)
+            except Empty:
+                continue
+            if error is not None:
+                raise error
+            n_threads -= 1
+    finally:
+        waiting.clear()
+    return results
+
+
+@atexit.register
+def _await_kernels() -> None:
+    """An exit frees what a kernel is reading, so it waits for stopped tasks, but not for their compilation."""
+    for thread in threading.enumerate():
+        while thread.name == _THREAD_NAME and (frame := sys._current_frames().get(thread.ident or 0)):
+            if any(caller.f_globals.get("__name__", "").startswith("numba.") for caller, _ in walk_stack(frame)):
+                break
+            thread.join(_POLL_SECONDS)
+
+
+def _backend() -> tuple[Any, int | None] | None:
+    """The active joblib backend and its `n_jobs`, unless it is one of threads."""
+    backend, n_jobs = get_active_backend(prefer="threads")
+    return None if getattr(backend, "uses_threads", False) else (backend, n_jobs)
+
+
+def _remote(n_cores: int) -> "Remote | None":
+    if (active := _backend()) is None:
+        return None
+    backend, n_jobs = active
+    if type(backend).__name__ == "DaskDistributedBackend":
+        from lv_pgmpy.engine.cluster import Cluster
+
+        return Cluster(backend)
+    from lv_pgmpy.engine.remote import Remote
+
+    width = backend.effective_n_jobs(n_cores if n_jobs in (None, backend.default_n_jobs) else n_jobs)
+    return Remote(width) if width > 1 else None
+
+
+@contextmanager
+def _heeding_interrupts(stop: np.ndarray) -> Iterator[None]:
+    """Python drops an exception that is raised in a callback from compiled code, so Ctrl-C also sets `stop`."""
+    previous, raised = signal.getsignal(signal.SIGINT), []
+    if threading.current_thread() is not threading.main_thread() or not callable(previous):
+        yield
+        return
+
+    def handle(number: int, frame: Any) -> None:
+        try:
+            previous(number, frame)
+        except BaseException as error:
+            stop[0] = 1
+            raised.append(error)
+            raise
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    except Exception:
+        if not raised:
+            raise
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if raised:
+        raise raised[0]
 
 
 @contextmanager
 def running(n_jobs: int | None, label: str | None = None) -> Iterator[Runner]:
     """The runner of one fit. With a label it shows a progress bar, once the fit has taken half a second."""
-    n_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, _cpu_count() + 1 + n_jobs)
-    if label is None:
-        yield Runner(n_threads, outermost=True)
-        return
-    with tqdm(total=1.0, desc=label, bar_format=_BAR, delay=0.5, miniters=0, leave=False) as bar:
-        lock = threading.Lock()
+    n_cores = 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, _cpu_count() + 1 + n_jobs)
+    runner = Runner(n_cores, outermost=True)
+    with ExitStack() as stack:
+        stack.enter_context(_heeding_interrupts(runner.stop))
+        if (remote := _remote(n_cores)) is not None:
+            stack.callback(remote.close)
+            runner = replace(runner, remote=remote, n_workers=remote.width)
+        if label is not None:
+            bar = stack.enter_context(tqdm(total=1.0, desc=label, bar_format=_BAR, delay=0.5, miniters=0, leave=False))
+            lock = threading.Lock()
 
-        def report(done: float) -> None:
-            with lock:
-                bar.update(min(done, 1.0 - bar.n))
+            def report(done: float) -> None:
+                with lock:
+                    bar.update(min(done, 1.0 - bar.n))
 
-        yield Runner(n_threads, outermost=True, report=report)
+            runner = replace(runner, report=report)
+        yield runner
