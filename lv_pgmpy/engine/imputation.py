@@ -6,10 +6,16 @@ then scored on the same rows. The working network lets each variable depend on t
 experiment's batch effect or off-target hit is not written into another's cells.
 """
 
+import warnings
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.restarts import run_starts
@@ -24,8 +30,10 @@ from lv_pgmpy.study.study import is_missing
 
 _ROUNDS = 6
 _DISCRETE_SWEEPS = 20
-_GAUSSIAN_SWEEPS = 5
+# The more of a column is missing, the slower the draws forget where they began.
+_FEWEST_GAUSSIAN_SWEEPS, _MOST_GAUSSIAN_SWEEPS = 5, 20
 _LARGEST_TABLE = 1 << 16
+_LOGISTIC_ROWS = 20_000
 # A variable that shows one value this often in an experiment, and no other, is taken to be held there.
 _HELD = 20
 
@@ -50,11 +58,13 @@ def completed(study: Study, seed: int, runner: Runner, unmeasured: bool = True) 
     holes = [_first_draw(study, v, random) if n_missing[v] else np.arange(0) for v in range(study.n_variables)]
     working = _with_context(study) if study.kind == "discrete" else study
     rules = make_rules(working, log_odds=log_odds("auto", working))
-    for _ in range(_ROUNDS):
-        landscape = Landscape(default_scorer(working), rules, 10, 1)
-        found = run_starts(landscape, [Start(seed, False)], Plan(patience=1), runner.part(1 / _ROUNDS))
-        sweep = _redraw_discrete if study.kind == "discrete" else _redraw_gaussian
-        sweep(working, landscape.by_arc(found.best > 0), holes, random)
+    sweep = _redraw_discrete if study.kind == "discrete" else _redraw_gaussian
+    # The logistic regressions are small, and their threads would spend the time waiting for each other.
+    with threadpool_limits(1) if study.kind == "mixed" else nullcontext():
+        for _ in range(_ROUNDS):
+            landscape = Landscape(default_scorer(working), rules, 10, 1)
+            found = run_starts(landscape, [Start(seed, False)], Plan(patience=1), runner.part(1 / _ROUNDS))
+            sweep(working, landscape.by_arc(found.best > 0), holes, random)
     return replace(study, notes=(*study.notes, note))
 
 
@@ -102,7 +112,8 @@ def _redraw_discrete(study: Study, graph: np.ndarray, holes: list[np.ndarray], r
         row[v] = used + np.where(counted[v], row[v], size + width * experiment)
         used += size + width * study.n_experiments
         alpha.append(width / (size * n_states[v]))
-    counts = sum(np.bincount((row + shift).ravel(), minlength=used) for shift in (codes, n_states[:, None]))
+    counts = np.bincount((row + codes).ravel(), minlength=used)
+    counts += np.bincount((row + n_states[:, None]).ravel(), minlength=used)
     parent, child = np.nonzero(strides)
     first_child = np.searchsorted(parent, np.arange(study.n_variables + 1))
     tables = Tables(counts, row, n_states, np.array(alpha), counted, first_child, child.copy(), strides[parent, child])
@@ -127,6 +138,12 @@ class _Regression:
         own, inputs = centred(own), centred(inputs) * self.follows
         self.slopes = np.linalg.solve(inputs @ inputs.T + 1e-6 * np.eye(len(inputs)), inputs @ own.T).T
         self.residuals = own - self.slopes @ inputs
+        # A variable's indicators move together. Taken as independent, they would count the same evidence twice.
+        self.whitener = np.eye(len(own))
+        if len(own) > 1:
+            covariance = (self.residuals @ self.residuals.T + self.whitener) / study.n_rows
+            self.whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+            self.slopes, self.residuals = self.whitener @ self.slopes, self.whitener @ self.residuals
         squares = np.add.reduceat(self.residuals**2, starts, axis=1)
         shared = ~study.targeted[:, v]
         degrees = study.sizes - 1.0
@@ -136,51 +153,73 @@ class _Regression:
         self.precision = ((np.maximum(degrees, 0) + 1) / (squares + 1))[:, experiment]
 
 
+# A node's children, each with its slopes on that node's features.
+_Children = list[tuple[_Regression, np.ndarray]]
+
+
 def _redraw_gaussian(study: Study, graph: np.ndarray, holes: list[np.ndarray], random: np.random.Generator) -> None:
-    for _ in range(_GAUSSIAN_SWEEPS):
+    worst = max(map(len, holes)) / study.n_rows
+    for sweep in range(int(np.interp(worst, [0.1, 0.4], [_FEWEST_GAUSSIAN_SWEEPS, _MOST_GAUSSIAN_SWEEPS]))):
         features = Features(study)
         block = features.block(slice(None))
         owner = np.repeat(np.arange(study.n_variables), np.diff(features.offset))
         nodes = [_Regression(study, block[owner == v], block[graph[owner, v]], v) for v in range(study.n_variables)]
         for v, rows in enumerate(holes):
-            if len(rows) == 0 or not (owner == v).any():
+            indicated = features.indicated[v]
+            # States are drawn from a fit to the known cells alone, which needs no burn-in, so once is enough.
+            if len(rows) == 0 or not (owner == v).any() or (indicated is not None and sweep != 2):
                 continue
             children = [(nodes[c], nodes[c].slopes[:, owner[graph[owner, c]] == v]) for c in np.flatnonzero(graph[v])]
-            present = block[owner == v][:, rows]
-            values, change = _draw(features, v, rows, present, nodes[v], children, random)
-            study.data[v][rows] = values
-            nodes[v].residuals[:, rows] += change
+            own, (mean, scale) = block[owner == v], features.standardisers[v].T[:, :, None]
+            if indicated is None:
+                drawn = own[:, rows] + _draw_change(rows, nodes[v], children, random)
+                study.data[v][rows] = (drawn * scale + mean)[0]
+            else:
+                clues = [block[graph[owner, v]] * nodes[v].follows, _pull(own, children)]
+                study.data[v][rows] = _draw_states(study, v, rows, np.vstack(clues), random)
+                drawn = ((study.data[v][rows] == indicated[:, None]) - mean) / scale
+            change = drawn - own[:, rows]
+            block[np.ix_(owner == v, rows)] = drawn
+            nodes[v].residuals[:, rows] += nodes[v].whitener @ change
             for child, slopes in children:
                 child.residuals[:, rows] -= slopes @ change * child.follows[rows]
 
 
-def _draw(
-    features: Features,
-    v: int,
-    rows: np.ndarray,
-    present: np.ndarray,
-    node: _Regression,
-    children: list[tuple[_Regression, np.ndarray]],
-    random: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
-    """New values of variable `v` given all the others, and the change in its features."""
-    # The children's log-likelihood of a change d is pull·d - d·stiffness·d / 2.
-    pull, stiffness = np.zeros(present.shape), np.zeros((len(present), *present.shape))
+def _draw_change(rows: np.ndarray, node: _Regression, children: _Children, random: np.random.Generator) -> np.ndarray:
+    """How far a continuous variable moves when it is drawn given all the others."""
+    precision = node.precision[0, rows]
+    pull = -precision * node.residuals[0, rows]
     for child, slopes in children:
-        precision = child.precision[:, rows] * child.follows[rows]
-        pull += slopes.T @ (precision * child.residuals[:, rows])
-        stiffness += np.einsum("ca,cb,cr->abr", slopes, slopes, precision)
-    mean, scale = features.standardisers[v].T[:, :, None]
-    if (indicated := features.indicated[v]) is None:
-        precision = node.precision[:, rows] + stiffness[0]
-        change = (pull - node.precision[:, rows] * node.residuals[:, rows]) / precision
-        change += random.standard_normal(len(rows)) / np.sqrt(precision)
-        return ((present + change) * scale + mean)[0], change
-    # The regression of the indicators predicts the states' probabilities, which are kept off zero.
-    chances = (present - node.residuals[:, rows]) * scale + mean
-    weights = np.log(np.clip(np.vstack([chances, 1 - chances.sum(axis=0)]), 0.005, None))
-    changes = (np.eye(len(indicated) + 1)[:, :-1, None] - mean) / scale - present
-    weights += (changes * pull).sum(axis=1) - np.einsum("sar,abr,sbr->sr", changes, stiffness, changes) / 2
-    drawn = (weights + random.gumbel(size=weights.shape)).argmax(axis=0)
-    states = np.append(indicated, np.setdiff1d(features.study.data[v], indicated)[0])
-    return states[drawn], changes[drawn, :, np.arange(len(rows))].T
+        weights = slopes * child.precision[:, rows] * child.follows[rows]
+        pull += (weights * child.residuals[:, rows]).sum(axis=0)
+        precision += (weights * slopes).sum(axis=0)
+    return pull / precision + random.standard_normal(len(rows)) / np.sqrt(precision)
+
+
+def _pull(own: np.ndarray, children: _Children) -> np.ndarray:
+    """What the children say of each of a variable's features, whatever its present values are."""
+    pull = np.zeros(own.shape)
+    for child, slopes in children:
+        pull += slopes.T @ (child.precision * child.follows * (child.residuals + slopes @ own))
+    return pull
+
+
+def _draw_states(study: Study, v: int, rows: np.ndarray, clues: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A discrete variable's missing cells, from a logistic regression of its known ones on clues and experiment.
+
+    A linear regression of its indicators would understate strong effects, and leave false arcs around it.
+    """
+    known = np.setdiff1d(np.arange(study.n_rows), rows)
+    known = known[:: -(-len(known) // _LOGISTIC_ROWS)]
+    states = study.data[v][known]
+    if states.min() == states.max():
+        return np.full(len(rows), states[0])
+    clues = (clues - clues.mean(axis=1, keepdims=True)) / (clues.std(axis=1, keepdims=True) + 1e-6)
+    experiments = sparse.eye_array(study.n_experiments, format="csr")[study.row_experiment]
+    inputs = sparse.hstack([sparse.csr_array(clues.T), experiments], format="csr")
+    with warnings.catch_warnings():
+        # A fit that stopped early serves for a draw.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model = LogisticRegression(C=10, tol=1e-3).fit(inputs[known], states)
+    below = model.predict_proba(inputs[rows])[:, :-1].cumsum(axis=1)
+    return model.classes_[(random.random((len(rows), 1)) >= below).sum(axis=1)]
