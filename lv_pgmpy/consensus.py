@@ -133,8 +133,8 @@ class Consensus(Transient):
         f, names = self.frequencies, pd.Index(self.study.variables, tupleize_cols=False)
         status = np.where(np.isnan(f), list(Status).index(Status.UNKNOWN), list(Status).index(Status.WEAK))
         leads = (f > f.T) | np.triu(~(f < f.T), 1)
-        for (u, v), decision in self.decisions.items():
-            leads[u, v], leads[v, u], status[u, v] = True, False, list(Status).index(decision)
+        for arc, decision in self.decisions.items():
+            leads[arc], leads[arc[::-1]], status[arc] = True, False, list(Status).index(decision)
         u, v = np.nonzero(leads)
         kept = status[u, v] == list(Status).index(Status.KEPT)
         order = np.lexsort((-f[u, v], -self.strength[u, v], ~kept))

@@ -66,3 +66,18 @@ def count_votes(ballots: Sequence[Ballot], weights: np.ndarray) -> Evidence:
             voters += seen | seen.T
     frequencies = np.divide(support, turnout, out=support, where=turnout > 0)
     return Evidence(frequencies, seen=turnout > 0, voters=voters, details={"ballots": ballots})
+
+
+def contested(ballots: Sequence[Ballot], weights: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    """The pairs that a prior has directed one way, while interventions on their ends point the other.
+
+    An experiment that targets u speaks for u→v if it finds that arc, and for v→u if it does not.
+    """
+    margin, followed = np.zeros(log_odds.shape), np.zeros(log_odds.shape, dtype=bool)
+    if (favoured := log_odds > log_odds.T).any():
+        for ballot, weight in zip(ballots, weights, strict=True):
+            seen, frequencies = ballot.seen, ballot.matrix()
+            margin += weight * np.where(seen & ~seen.T, frequencies - 0.5, 0.0)
+            followed |= (weight > 0) & (frequencies > frequencies.T)
+    overruled = favoured & followed & (margin < margin.T)
+    return overruled | overruled.T

@@ -2,12 +2,13 @@
 
 import ctypes
 import inspect
-from collections.abc import Callable, Hashable
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pgmpy.structure_score import BaseStructureScore, get_scoring_method
 
 from lv_pgmpy.engine.scorers import Scorer, patterns
 from lv_pgmpy.kernels.scoring import Bound, PythonFill
@@ -37,6 +38,54 @@ def observed_frame(study: Study, rows: Any = slice(None)) -> pd.DataFrame:
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].cat.remove_unused_categories()
     return frame
+
+
+def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows with measurements standardised, under the names v0, v1 and so on.
+
+    pgmpy puts names into formulas, where p44/42 is a division, and its regressions fail on very unequal units.
+    """
+    plain = frame.set_axis([f"v{i}" for i in range(frame.shape[1])], axis=1)
+    for name, column in plain.select_dtypes(float).items():
+        scaled = (column - column.mean()) / (column.max() - column.min() or 1)
+        # Rounding takes off the last digits, through which the units would still break ties.
+        plain[name] = (scaled / (scaled.std() or 1)).astype(np.float32).astype(float)
+    return plain
+
+
+class Renamed(BaseStructureScore):
+    """A score that is asked about its variables under other names: `outer` for its own `inner` ones."""
+
+    def __init__(self, score: Any, outer: Iterable[Hashable], inner: Iterable[Hashable]) -> None:
+        self.inner, self.names = score, dict(zip(outer, inner, strict=True))
+
+    def local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
+        return self.inner.local_score(self.names[variable], tuple(self.names[u] for u in parents))
+
+    def structure_prior_ratio(self, operation: str) -> float:
+        return self.inner.structure_prior_ratio(operation)
+
+
+@cache
+def score_class(name: str) -> Any:
+    """The class of the score that pgmpy knows by this name."""
+    try:
+        return type(get_scoring_method(name, pd.DataFrame({"a": [0.5, 1.5]})))
+    except ValueError as error:
+        raise ValueError(f"scoring_method={name!r} is not the name of one of pgmpy's scores.") from error
+
+
+def named_score(name: str | None, frame: pd.DataFrame) -> Renamed:
+    """pgmpy's score of this name, or its default, on rows whose columns may have any names."""
+    plain = plain_frame(frame)
+    return Renamed(score_class(name)(plain) if name else get_scoring_method(None, plain), frame.columns, plain.columns)
+
+
+def types_for(score: Any) -> str | None:
+    """The type that a pgmpy score, by name or instance, needs numeric columns to have, if it insists on one."""
+    kind = score_class(score) if isinstance(score, str) else type(score)
+    needed = kind.get_class_tag("supported_datatype") if issubclass(kind, BaseStructureScore) else None
+    return needed if needed in ("discrete", "continuous") else None
 
 
 class PythonScorer(Scorer):

@@ -30,6 +30,11 @@ class Rules:
         """The same rules with only `arcs`, and the required ones, allowed."""
         return replace(self, allowed=self.allowed & arcs | self.required)
 
+    def undirected(self, pairs: np.ndarray) -> "Rules":
+        """The same rules, with the prior of each of `pairs` shared equally between its allowed directions."""
+        shared = np.logaddexp(self.log_odds, self.log_odds.T) - np.log(2)
+        return replace(self, log_odds=np.where(pairs & self.allowed & self.allowed.T, shared, self.log_odds))
+
     def seeing(self, visible: np.ndarray) -> "Rules":
         """The rules for an experiment that can see only some arcs. Only those can be required of it."""
         return replace(self, allowed=self.allowed & visible, required=self.required & visible)

@@ -14,9 +14,9 @@ from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.estimators.base import CausalEstimator
 from lv_pgmpy.estimators.tabu_ensemble import TabuEnsemble
-from lv_pgmpy.estimators.wrapped import learn_with, rules_of
+from lv_pgmpy.estimators.wrapped import learn_with, rules_of, types_of
 from lv_pgmpy.study import Study, Table, VariableTypes
-from lv_pgmpy.voting import Ballot, ballot_weights, count_votes
+from lv_pgmpy.voting import Ballot, ballot_weights, contested, count_votes
 
 
 class LearnAndVote(CausalEstimator):
@@ -24,6 +24,7 @@ class LearnAndVote(CausalEstimator):
 
     No rows are pooled, so an off-target hit or a batch effect misleads at most the experiment that has it. An
     experiment abstains on arcs into its targets, and on variables that it did not measure or that did not vary in it.
+    Where interventions on a pair contradict the direction that a prior favours, the vote is held again without it.
 
     Parameters
     ----------
@@ -87,6 +88,10 @@ class LearnAndVote(CausalEstimator):
         weights = ballot_weights(self.weights, study)
         experiments = list(enumerate(seeds(seed, study.n_experiments)))
         ballots = runner.map(_cast_ballot, (self._voter, study, rules), experiments, self.compiled)
+        if (pairs := contested(ballots, weights, rules.log_odds)).any():
+            # Experiments that cannot tell a direction all repeat the prior's, and would outvote those that can.
+            rules = rules.undirected(pairs)
+            ballots = runner.part(0).map(_cast_ballot, (self._voter, study, rules), experiments, self.compiled)
         return count_votes(ballots, weights)
 
     def rules(self, study: Study) -> Rules:
@@ -113,7 +118,7 @@ class LearnAndVote(CausalEstimator):
     def read(self, X: Table, experiment: Any, targets: Any, variable_types: VariableTypes) -> Study:
         if isinstance(voter := self._voter, CausalEstimator):
             return voter.read(X, experiment, targets, variable_types or voter.variable_types)
-        return super().read(X, experiment, targets, variable_types)
+        return super().read(X, experiment, targets, variable_types or types_of(voter))
 
     def seed(self) -> int:
         if self.random_state is None:

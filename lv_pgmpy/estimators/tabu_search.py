@@ -27,6 +27,7 @@ class TabuSearch(ScoreBasedEstimator):
     scoring_method : None, str or pgmpy structure score
         None is BDeu if every variable is discrete, and BGe otherwise. "bdeu", "bge", "bic-g" and this package's score
         objects run compiled. Any other pgmpy score, by name or instance, runs in Python through the same search.
+        A score given by name sees measurements standardised.
     equivalent_sample_size : float
         BDeu's weight of the prior on each table, in rows.
     prior : None, "uniform", "marginal", "vsp", "auto" or EdgePrior

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery import GES, PC, ExpertKnowledge, HillClimbSearch
-from pgmpy.structure_score import BaseStructureScore, get_scoring_method
+from pgmpy.ci_tests import get_ci_test
+from pgmpy.structure_score import BaseStructureScore
 
-from lv_pgmpy.engine.foreign import observed_frame, rebuilt
+from lv_pgmpy.engine.foreign import Renamed, named_score, observed_frame, plain_frame, rebuilt, types_for
 from lv_pgmpy.engine.rules import Rules, make_rules
 from lv_pgmpy.priors import log_odds, restricted
 from lv_pgmpy.scores import StudyScore
@@ -30,17 +31,31 @@ def rules_of(estimator: Any, study: Study) -> Rules:
     )
 
 
+def types_of(estimator: Any) -> str | None:
+    """The type that the score or test of one of pgmpy's estimators needs numeric columns to have, if any."""
+    if isinstance(estimator, PC):
+        test = estimator.ci_test
+        test = get_ci_test(test, pd.DataFrame({"a": [0.5, 1.5]})) if isinstance(test, str) else test
+        needed = tuple(test.get_tag("data_types")) if hasattr(test, "get_tag") else ()
+        return needed[0] if needed in (("discrete",), ("continuous",)) else None
+    return types_for(estimator.scoring_method) if isinstance(estimator, HillClimbSearch | GES) else None
+
+
 def learn_with(estimator: Any, study: Study, rules: Rules, seed: int) -> np.ndarray:
     """The arc frequencies, cause by effect, that a copy of the estimator finds under the rules."""
     used = np.flatnonzero((rules.allowed | rules.allowed.T).any(axis=0)).tolist()
-    named = observed_frame(study).iloc[:, used]
     # pgmpy's estimators iterate over sets of names. Integers, unlike text, hash alike in every process.
     numbered = type(estimator) in (HillClimbSearch, PC, GES)
+    named = observed_frame(study.in_canonical_order() if numbered else study).iloc[:, used]
     frame = named.set_axis([_FIRST_ALIAS + v for v in used], axis=1) if numbered else named
     position = dict(zip(frame.columns, used, strict=True))
 
     fitted = _configured(estimator, named, frame, expert_knowledge(rules, position), seed)
-    fitted.fit(frame)
+    try:
+        fitted.fit(frame)
+    except Exception as error:
+        error.add_note(f"{type(estimator).__name__} was learning experiment {study.experiments[0]!r}.")
+        raise
     frequencies = np.zeros(rules.allowed.shape)
     if hasattr(fitted, "edge_probabilities_"):
         table = fitted.edge_probabilities_.loc[frame.columns, frame.columns]
@@ -61,35 +76,45 @@ def expert_knowledge(rules: Rules, position: Mapping[Hashable, int]) -> ExpertKn
     return ExpertKnowledge(forbidden_edges=arcs(~rules.allowed), required_edges=arcs(rules.required))
 
 
-class _Translated(BaseStructureScore):
-    """A score of the experiment's rows, asked under the aliases of its variables."""
+def _score(score: Any, named: pd.DataFrame) -> Any:
+    """A score like this one, of the experiment's rows."""
+    if isinstance(score, StudyScore):
+        return rebuilt(score, named, experiment=None, targets=None, prior=restricted(score.prior, named))
+    return rebuilt(score, named) if isinstance(score, BaseStructureScore) else named_score(score, named)
 
-    def __init__(self, score: Any, named: pd.DataFrame, aliases: pd.Index) -> None:
-        if isinstance(score, StudyScore):
-            self.inner = rebuilt(score, named, experiment=None, targets=None, prior=restricted(score.prior, named))
-        elif isinstance(score, BaseStructureScore):
-            self.inner = rebuilt(score, named)
-        else:
-            # pgmpy's Gaussian scores put names into formulas, where p44/42 is a division.
-            named = named.set_axis([f"v{alias}" for alias in aliases], axis=1)
-            self.inner = get_scoring_method(score, named)
+
+class _RenamedTest:
+    """A test of independence in the experiment's rows, asked under the aliases of its variables."""
+
+    def __init__(self, test: Any, named: pd.DataFrame, aliases: pd.Index) -> None:
+        if test is None or isinstance(test, str):
+            named = plain_frame(named)
+        self.inner = rebuilt(test, named) if hasattr(test, "data") else get_ci_test(test, named)
         self.names = dict(zip(aliases, named.columns, strict=True))
 
-    def local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
-        return self.inner.local_score(self.names[variable], tuple(self.names[u] for u in parents))
+    def __call__(self, X: Hashable, Y: Hashable, Z: Any = (), **options: Any) -> bool:
+        return self.inner(self.names[X], self.names[Y], [self.names[name] for name in Z], **options)
 
-    def structure_prior_ratio(self, operation: str) -> float:
-        return self.inner.structure_prior_ratio(operation)
+    @property
+    def p_value_(self) -> float:
+        return self.inner.p_value_
+
+    @property
+    def effect_size_(self) -> float:
+        return self.inner.effect_size_
 
 
 def _configured(estimator: Any, named: pd.DataFrame, frame: pd.DataFrame, knowledge: ExpertKnowledge, seed: int) -> Any:
     """A copy of the estimator for this experiment. pgmpy's scores and tests hold data, and cannot be cloned."""
     estimator = copy.copy(estimator)
-    settings = {"expert_knowledge": knowledge, "show_progress": False, "random_state": seed % (1 << 32)}
+    settings: dict[str, Any] = {"expert_knowledge": knowledge, "show_progress": False, "random_state": seed % (1 << 32)}
     score = getattr(estimator, "scoring_method", None)
     if isinstance(score, BaseStructureScore) or type(estimator) in (HillClimbSearch, GES):
-        settings["scoring_method"] = _Translated(score, named, frame.columns)
-    if hasattr(getattr(estimator, "ci_test", None), "data"):
+        settings["scoring_method"] = Renamed(_score(score, named), frame.columns, named.columns)
+    if type(estimator) is PC:
+        # PC's threads share one test, and can read each other's p-values from it.
+        settings |= {"ci_test": _RenamedTest(estimator.ci_test, named, frame.columns), "n_jobs": 1}
+    elif hasattr(getattr(estimator, "ci_test", None), "data"):
         settings["ci_test"] = rebuilt(estimator.ci_test, frame)
     if getattr(estimator, "start_dag", None) is not None:
         alias = dict(zip(named.columns, frame.columns, strict=True))

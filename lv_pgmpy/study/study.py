@@ -159,13 +159,20 @@ class Study(Transient):
         return replace(self, data=tuple(column[rows] for column in self.data))
 
     def in_canonical_order(self) -> "Study":
-        """The study with each experiment's rows in an order that their values alone decide."""
-        digest = np.zeros(self.n_rows, dtype=np.uint64)
-        for column in self.data:
-            digest ^= column.view(f"u{column.itemsize}")
-            digest *= np.uint64(0x9E3779B97F4A7C15)
-            digest ^= digest >> np.uint64(29)
-        return self.take(np.concatenate([a + np.argsort(digest[a:b]) for a, b in pairwise(self.bounds)]))
+        """The study with each experiment's rows in an order that their values alone decide, whatever the units."""
+        digest, projection = np.zeros(self.n_rows, dtype=np.uint64), np.zeros(self.n_rows)
+        for column, weight in zip(self.data, np.random.default_rng(0).uniform(1, 2, self.n_variables), strict=True):
+            if column.dtype.kind != "f":
+                digest ^= column.view(np.uint16)
+                digest *= np.uint64(0x9E3779B97F4A7C15)
+                digest ^= digest >> np.uint64(29)
+            else:
+                low = np.fmin.reduce(column)
+                scaled = (column - low) * (weight / (np.fmax.reduce(column) - low or 1))
+                # Missing cells fall outside the range of the others.
+                projection += np.fmax(scaled, -weight, out=scaled)
+        key = digest if self.n_states.all() else projection + digest / 2.0**64
+        return self.take(np.concatenate([a + np.argsort(key[a:b]) for a, b in pairwise(self.bounds)]))
 
     def matrix(self) -> np.ndarray:
         """Float64, rows by `variables`: state indices for discrete variables, values for continuous ones."""
