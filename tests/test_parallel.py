@@ -169,6 +169,11 @@ def test_workers_keep_what_is_shared_and_progress_moves(client):
     assert reports == [1 / 20] * 20
 
 
+def test_many_items_keep_their_order(client):
+    with joblib.parallel_config(backend="dask"), running(1) as runner:
+        assert runner.map(lambda base, item, _: base + item, 7, range(450)) == list(range(7, 457))
+
+
 def test_a_failure_reaches_the_caller_and_frees_the_cluster(client):
     def task(_, item, runner):
         while item:

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import _lru_cache_wrapper, lru_cache
+from itertools import chain
 from typing import Any
 from uuid import uuid4
 
@@ -20,6 +21,9 @@ import joblib
 import numpy as np
 
 from lv_pgmpy.study import Study
+
+# A task costs a scheduler milliseconds, so thousands of resamples travel in groups.
+_MOST_TASKS = 200
 
 
 @dataclass
@@ -54,7 +58,9 @@ class Remote:
         parcels: dict[str, bytes] = {}
         name = _Packer((call, shared), parcels).name
         self._send(parcels)
-        return iter(self._parallel()(joblib.delayed(_serve)(self, name, i, item) for i, item in enumerate(items)))
+        numbered, n_tasks = list(enumerate(items)), min(len(items), max(_MOST_TASKS, 4 * self.width))
+        tasks = (joblib.delayed(_serve)(self, name, tuple(numbered[i::n_tasks])) for i in range(n_tasks))
+        return chain.from_iterable(self._parallel()(tasks))
 
     def close(self) -> None:
         """End the fit, whether or not its tasks have finished."""
@@ -78,13 +84,13 @@ class Remote:
         return stay
 
 
-def _serve(remote: Remote, name: str, position: int, item: Any) -> tuple[int, Any]:
+def _serve(remote: Remote, name: str, items: Sequence[tuple[int, Any]]) -> list[tuple[int, Any]]:
     stay = remote._stay()
     with stay.lock:
         call, shared = _open(name, remote, stay)
     # The workers are all in use, so an estimator that calls joblib itself gets no more.
     with joblib.parallel_config(backend="sequential"):
-        return position, call(shared, item, stay.stop, remote)
+        return [(position, call(shared, item, stay.stop, remote)) for position, item in items]
 
 
 class _Packer(cloudpickle.Pickler):

@@ -155,12 +155,12 @@ def _in_threads(call: Callable[[Item], Result], items: Sequence[Item], n_threads
 
 @atexit.register
 def _await_kernels() -> None:
-    """An exit frees what a kernel is reading, so it waits for stopped tasks, but not for their compilation."""
-    for thread in threading.enumerate():
-        while thread.name == _THREAD_NAME and (frame := sys._current_frames().get(thread.ident or 0)):
-            if any(caller.f_globals.get("__name__", "").startswith("numba.") for caller, _ in walk_stack(frame)):
-                break
-            thread.join(_POLL_SECONDS)
+    """An exit frees what a kernel is reading, so it waits for stopped tasks, unless they wait for the compiler."""
+    while threads := [thread for thread in threading.enumerate() if thread.name == _THREAD_NAME and thread.is_alive()]:
+        threads[0].join(_POLL_SECONDS)
+        callers = (caller for frame in sys._current_frames().values() for caller, _ in walk_stack(frame))
+        if any(caller.f_globals.get("__name__", "").startswith("numba.") for caller in callers):
+            return
 
 
 def _backend() -> tuple[Any, int | None] | None:
