@@ -10,6 +10,7 @@ from pgmpy.structure_score import BaseStructureScore
 from lv_pgmpy.engine.foreign import PythonScorer, named_score, rebuilt, types_for
 from lv_pgmpy.engine.scorers import BDeuScorer, GaussianScorer, Scorer, default_scorer
 from lv_pgmpy.estimators.base import CausalEstimator
+from lv_pgmpy.messages import listing
 from lv_pgmpy.priors import Prior
 from lv_pgmpy.scores import StudyScore
 from lv_pgmpy.study import Study, Table, VariableTypes, make_study
@@ -69,6 +70,10 @@ class ScoreBasedEstimator(CausalEstimator):
             return partial(BDeuScorer, equivalent_sample_size=self.equivalent_sample_size)
         if self._name in _COMPILED:
             return partial(GaussianScorer, bayesian=self._name == "bge")
+        if (needed := types_for(score)) and study.kind != needed:
+            wrong = study.n_states == 0 if needed == "discrete" else study.n_states > 1
+            if names := listing(name for name, other in zip(study.variables, wrong, strict=True) if other):
+                raise ValueError(f"scoring_method needs {needed} variables, and these are not: {names}.")
         if isinstance(score, str):
             return partial(PythonScorer, build=partial(named_score, score))
         if not hasattr(score, "local_score") or isinstance(score, type):

@@ -49,6 +49,8 @@ def test_a_score_gets_the_type_of_data_that_it_is_for():
     codes, measurements = (experiments(CHAIN, kind=kind)[0] for kind in ("discrete", "continuous"))
     with pytest.raises(ValueError, match=r"'a' holds measurements"):
         TabuSearch(scoring_method="k2").fit(measurements)
+    with pytest.raises(ValueError, match="needs continuous variables, and these are not: 'b'"):
+        TabuSearch(scoring_method="aic-g").fit(measurements.assign(b=["u", "v"] * 150))
     model = TabuSearch(scoring_method=BICGauss(codes), tabu_length=0, refine=False).fit(codes)
     assert set(model.variable_types_.values()) == {"continuous"}
 
