@@ -65,7 +65,8 @@ def pyagrum(study: Dataset, settings: Settings, loading: bool = True) -> Work:
     """
     import pyagrum
 
-    rows, ready = study.data[study.variables], []
+    rows = study.data[study.variables]
+    ready: list[Any] = []
 
     def learner(table: pd.DataFrame, n_threads: int) -> Any:
         made = pyagrum.BNLearner(table)
@@ -98,7 +99,7 @@ def andrey(study: Dataset, settings: Settings, method: str, **options: Any) -> W
     names, rows = study.variables, study.data[study.variables]
     discrete = rows.dtypes.iloc[0] == "category"
     if method == "gies":
-        hit = {label: np.isin(names, targets) for label, targets in study.targets.items()}
+        hit = {label: [name in targets for name in names] for label, targets in study.targets.items()}
         options["interventions"] = np.array([hit[label] for label in study.data[study.experiment]])
 
     def run() -> Any:
