@@ -174,8 +174,11 @@ def _kick(space: Space, walk: Walk, trail: Trail, u: int, v: int) -> None:
         return
     move(space, walk, trail, v, u, np.bool_(False))
     for frozen in (arc_hash(v, u), _NONE):
-        while _step(space, walk, trail, np.int64(0), np.int64(TOLERANCE), frozen):
-            pass
+        # On collinear data a promised gain may be rounding error, so only a real one goes on.
+        before = NEVER
+        while walk.totals[SCORE] > before:
+            before = walk.totals[SCORE]
+            _step(space, walk, trail, np.int64(0), np.int64(TOLERANCE), frozen)
 
 
 @inlined
