@@ -6,21 +6,14 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 import joblib
 
 from lv_pgmpy.messages import listing, nearest
+from lv_pgmpy.methods import METHODS, method_class
 
-METHODS = {
-    "vote": ("lv_pgmpy", "LearnAndVote"),
-    "pool": ("lv_pgmpy", "TabuEnsemble"),
-    "search": ("lv_pgmpy", "TabuSearch"),
-    "partial": ("lv_pgmpy", "PartialPooling"),
-    **{name.lower(): ("lv_pgmpy.baselines", name) for name in ("PC", "GES", "GIES", "GDS", "Simy", "ICP", "JCI")},
-}
-_BY_CLASS = {kind.lower(): name for name, (_, kind) in METHODS.items()}
+_BY_CLASS = {kind.lower(): name for name, kind in METHODS.items()}
 
 
 def read_methods(methods: Any) -> dict[str, Any]:
@@ -54,9 +47,8 @@ def _estimator(method: Any) -> Any:
         name = method.strip().lower()
         if (name := _BY_CLASS.get(name, name)) not in METHODS:
             raise ValueError(f"There is no method {method!r}. {nearest(method, METHODS)}")
-        module, kind = METHODS[name]
         # Every method leaves its ties undirected, so that none gains or loses by a coin toss.
-        return getattr(import_module(module), kind)(return_type="pdag")
+        return method_class(name)(return_type="pdag")
     if isinstance(method, type) or not hasattr(method, "fit"):
         raise TypeError(f"A method is a name or an estimator instance, such as 'pc' or PC(), not {method!r}.")
     if hasattr(method, "check_parameters"):

@@ -1,23 +1,35 @@
 """Averaging the experiments' arc frequencies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from lv_pgmpy.consensus import Evidence
+from lv_pgmpy.consensus import Evidence, labelled
 from lv_pgmpy.messages import listing, nearest
 from lv_pgmpy.study import Study
+
+# Under each named weighting, the rows at which an experiment's weight stops growing. An experiment too small to find
+# an arc votes against it, so "auto" does not let it cancel a large one.
+_FULL_VOTE = {"auto": 200.0, "equal": 1.0, "sample_size": np.inf}
+_FEWEST_ROWS = 4
 
 
 def ballot_weights(weights: Any, study: Study) -> np.ndarray:
     """One weight an experiment, from `LearnAndVote`'s parameter."""
-    if isinstance(weights, str) and weights in ("equal", "sample_size"):
-        return np.ones(study.n_experiments) if weights == "equal" else study.sizes.astype(float)
+    if isinstance(weights, str) and weights in _FULL_VOTE:
+        if study.sizes.max() < _FEWEST_ROWS and study.n_experiments > 1:
+            raise ValueError(
+                f"No experiment has {_FEWEST_ROWS} rows, and fewer make any two variables look related. Check "
+                "experiment, or pool the rows with TabuEnsemble or PartialPooling."
+            )
+        voting = (study.sizes >= _FEWEST_ROWS) | (study.n_experiments == 1)
+        return np.minimum(study.sizes, _FULL_VOTE[weights]) * voting
     if not hasattr(weights, "items"):
         raise ValueError(
-            f"weights must be 'equal', 'sample_size' or a mapping of experiment to weight, not {weights!r}."
+            f"weights must be 'auto', 'equal', 'sample_size' or a mapping of experiment to weight, not {weights!r}."
         )
     given: Mapping[Any, Any] = dict(weights.items())
     for label, weight in given.items():
@@ -52,6 +64,25 @@ class Ballot:
         matrix = np.where(self.seen, 0.0, np.nan)
         matrix[self.arcs] = self.frequencies
         return matrix
+
+
+class Votes(Mapping[Hashable, pd.DataFrame]):
+    """Each experiment's ballot as a table, made when it is asked for: at 1,000 variables one takes 8 MB."""
+
+    def __init__(self, study: Study, ballots: Mapping[Hashable, Ballot]) -> None:
+        self._study, self._ballots = study, ballots
+
+    def __getitem__(self, label: Hashable) -> pd.DataFrame:
+        return labelled(self._study, self._ballots[label].matrix())
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._ballots)
+
+    def __len__(self) -> int:
+        return len(self._ballots)
+
+    def __repr__(self) -> str:
+        return f"Votes({listing(self)})"
 
 
 def count_votes(ballots: Sequence[Ballot], weights: np.ndarray) -> Evidence:

@@ -2,17 +2,14 @@
 
 import argparse
 import re
-from importlib import import_module
 from typing import Any
 
 from lv_pgmpy.cli.reading import Input, read_arcs
 from lv_pgmpy.messages import listing, nearest
+from lv_pgmpy.methods import BASELINES, METHODS, method_class
 
-DEFAULT_METHOD = "vote"
+DEFAULT_METHOD = "partial"
 DEFAULT_SEED = 0
-
-_OURS = {"vote": "LearnAndVote", "pool": "TabuEnsemble", "search": "TabuSearch", "partial": "PartialPooling"}
-_BASELINES = {name.lower(): name for name in ("PC", "GES", "GIES", "GDS", "Simy", "ICP", "JCI")}
 
 # The estimators' parameter behind each option.
 _PARAMETERS = {
@@ -45,17 +42,17 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--method",
         type=str.lower,
-        choices=[*_OURS, *_BASELINES],
+        choices=METHODS,
         default=DEFAULT_METHOD,
         metavar="NAME",
         help="vote: a network from each experiment, then a vote; pool: many searches on all rows; search: the one "
         "best network on all rows; partial: learn how much to pool, and find off-target hits; or a baseline: "
-        f"{', '.join(_BASELINES)} (default: {DEFAULT_METHOD})",
+        f"{', '.join(BASELINES)} (default: {DEFAULT_METHOD})",
     )
     add("--threshold", type=float, metavar="P", help="keep the pairs whose strength is above this, from 0 to 1")
     add("--starts", type=_auto_or(int), metavar="N", help="the number of searches, or 'auto' to run until settled")
     add("--resample", action=argparse.BooleanOptionalAction, help="give each search a bootstrap resample of the rows")
-    add("--weights", choices=["equal", "sample_size"], help="how much each experiment's vote counts")
+    add("--weights", choices=["auto", "equal", "sample_size"], help="how much each experiment's vote counts")
     add("--interventions", choices=["auto", "hard", "soft"], help="whether a target loses its causes or keeps them")
     add("--score", metavar="NAME", help="bdeu, bge, bic-g or one of pgmpy's (default: the one that suits the data)")
     add("--equivalent-sample-size", type=float, metavar="N", help="the weight of BDeu's prior")
@@ -90,10 +87,9 @@ def make_estimator(args: argparse.Namespace) -> Any:
             raise ValueError(f"--{option.replace('_', '-')} needs --knowledge-graph.")
     if args.prior and args.knowledge_graph:
         raise ValueError("--knowledge-graph sets the prior, so it cannot go with --prior.")
-    package = import_module("lv_pgmpy" if args.method in _OURS else "lv_pgmpy.baselines")
-    estimator = getattr(package, (_OURS | _BASELINES)[args.method])()
+    estimator = method_class(args.method)()
     if args.method == "vote":
-        estimator.set_params(estimator=package.TabuEnsemble())
+        estimator.set_params(estimator=method_class("pool")())
     _set(estimator, "random_state", DEFAULT_SEED)
     _set(estimator, "show_progress", not args.quiet)
     for option, parameter in (_PARAMETERS | _NEEDS).items():

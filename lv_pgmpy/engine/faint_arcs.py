@@ -45,7 +45,7 @@ def with_faint_arcs(
         runner.advance(1 / study.n_variables)
     while True:
         # Rounded, so that the last digits do not choose between equals.
-        u, v = np.unravel_index(odds.round(6).argmax(), odds.shape)
+        u, v = divmod(int(odds.round(6).argmax()), len(odds))
         if odds[u, v] < 0:
             return frequencies
         if not nx.has_path(dag, v, u):

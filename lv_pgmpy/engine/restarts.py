@@ -33,7 +33,7 @@ def seeds(seed: int, count: int, first: int = 0) -> list[int]:
 
 def run_starts(landscape: Landscape, starts: list[Start], plan: Plan, runner: Runner) -> Found:
     """Search from every start, in batches that threads share."""
-    work = landscape.scorer.study.n_rows * max(1, np.count_nonzero(landscape.rules.allowed))
+    work = landscape.scorer.study.n_rows * max(1, int(np.count_nonzero(landscape.rules.allowed)))
     size = min(_BATCH_WORK // work if landscape.scorer.compiled else 1, -(-len(starts) // runner.n_threads))
     size = max(size, -(-len(starts) // _MOST_BATCHES))
     batches = [starts[i : i + size] for i in range(0, len(starts), size)]

@@ -50,6 +50,8 @@ class CausalEstimator(PredictionMixin, _BaseCausalDiscovery):
         Each experiment's announced targets.
     notes_ : list of str
         How missing cells, identifiers and the like were treated.
+    seed_ : int
+        The `random_state` that repeats this fit.
     study_ : Study
         The encoded data, with missing cells filled in.
     """
@@ -97,7 +99,7 @@ class CausalEstimator(PredictionMixin, _BaseCausalDiscovery):
             rules = self.rules(filled)
             evidence = self.learn(filled, rules, seed, runner if filled is study else runner.part(0.9))
         self.consensus_ = Consensus(filled, rules, evidence, self.threshold, self.return_type)
-        self._schema = schema
+        self._schema, self.seed_ = schema, seed
         self.feature_names_in_ = np.fromiter(schema.features, dtype=object)
         self.n_features_in_ = len(self.feature_names_in_)
         return self

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG, PDAG
 
-from lv_pgmpy.consensus import Consensus, Evidence, labelled
+from lv_pgmpy.consensus import Consensus, Evidence
 from lv_pgmpy.engine.restarts import seeds
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
@@ -16,7 +16,7 @@ from lv_pgmpy.estimators.base import CausalEstimator
 from lv_pgmpy.estimators.tabu_ensemble import TabuEnsemble
 from lv_pgmpy.estimators.wrapped import learn_with, rules_of, types_of
 from lv_pgmpy.study import Study, Table, VariableTypes
-from lv_pgmpy.voting import Ballot, ballot_weights, contested, count_votes
+from lv_pgmpy.voting import Ballot, Votes, ballot_weights, contested, count_votes
 
 
 class LearnAndVote(CausalEstimator):
@@ -34,7 +34,9 @@ class LearnAndVote(CausalEstimator):
         `max_indegree` bind the consensus too.
     threshold : float
         A pair is kept if its mean vote is above this. `at_threshold` tries another without a refit.
-    weights : "equal", "sample_size", or mapping of experiment to weight
+    weights : "auto", "equal", "sample_size", or mapping of experiment to weight
+        "auto" is the paper's equal weights for experiments of 200 rows or more, and in proportion to size below.
+        Unless a mapping gives it a weight, an experiment of fewer than 4 rows has no vote.
     expert_knowledge : pgmpy ExpertKnowledge
         Replaces the estimator's, and works for those that take none.
     random_state : int, numpy generator or None
@@ -44,7 +46,7 @@ class LearnAndVote(CausalEstimator):
 
     Attributes
     ----------
-    votes_ : dict of experiment to DataFrame
+    votes_ : mapping of experiment to DataFrame
         Each experiment's arc frequencies, cause by effect, with NaN where it abstained.
     experiment_graphs_ : dict of experiment to DAG or PDAG
         Each experiment's own network, at the same threshold. See `CausalEstimator` for the other attributes.
@@ -65,7 +67,7 @@ class LearnAndVote(CausalEstimator):
         estimator: Any = None,
         threshold: float = 0.5,
         *,
-        weights: str | Mapping[Hashable, float] = "equal",
+        weights: str | Mapping[Hashable, float] = "auto",
         expert_knowledge: Any = None,
         variable_types: VariableTypes = None,
         return_type: str = "dag",
@@ -130,8 +132,8 @@ class LearnAndVote(CausalEstimator):
         return dict(zip(self.study_.experiments, self._fitted.evidence.details["ballots"], strict=True))
 
     @property
-    def votes_(self) -> dict[Hashable, pd.DataFrame]:
-        return {label: labelled(self.study_, ballot.matrix()) for label, ballot in self._ballots.items()}
+    def votes_(self) -> Mapping[Hashable, pd.DataFrame]:
+        return Votes(self.study_, self._ballots)
 
     @property
     def experiment_graphs_(self) -> dict[Hashable, DAG | PDAG]:

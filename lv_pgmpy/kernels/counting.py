@@ -12,7 +12,6 @@ import numpy as np
 
 from lv_pgmpy.kernels.bitsets import (
     COUNT_BITS,
-    ROWS_PER_BLOCK,
     TILE,
     WORDS_PER_BLOCK,
     count_common,
@@ -246,5 +245,5 @@ def toggling(family_score: Callable[..., float]) -> Any:
 
 def extents(bits: np.ndarray) -> np.ndarray:
     """For each bitset its first occupied block, and the one past its last."""
-    occupied = bits.reshape(len(bits), -1, ROWS_PER_BLOCK // 64).any(axis=2)
+    occupied = bits.reshape(len(bits), -1, WORDS_PER_BLOCK).max(axis=2) > 0
     return np.column_stack([occupied.argmax(axis=1), occupied.shape[1] - occupied[:, ::-1].argmax(axis=1)])

@@ -80,7 +80,7 @@ def new_walk(space: Space, score: tuple[int, int]) -> Walk:
 
 
 @inlined
-def arc_hash(u: int, v: int) -> int:
+def arc_hash(u: int, v: int) -> np.int64:
     return np.int64(scramble((np.int64(u) << 32) + v))
 
 

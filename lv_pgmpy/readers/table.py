@@ -82,6 +82,8 @@ def open_sources(path: Path, options: Options, files: ExitStack) -> list[Source]
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
         return read_workbook(path, options)
+    if options.sheet is not None:
+        raise ValueError("It is not a workbook, so it has no sheet to choose.")
     if suffix in (".parquet", ".pq"):
         return [read_parquet(path, options, files)]
     return [read_anndata(path, options, files) if suffix == ".h5ad" else read_text(path, options)]

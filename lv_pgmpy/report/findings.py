@@ -197,6 +197,8 @@ class Findings:
         given = self.model.get_params()
         # A wrapper's own setting replaces that of the estimator inside it.
         used = {k: v for k, v in given.items() if "__" not in k or given.get(k.rpartition("__")[2]) is None}
+        if "random_state" in used:
+            used["random_state"] = self.model.seed_
         return {
             "command": self.command,
             "estimator": type(self.model).__name__,

@@ -207,7 +207,8 @@ def _numbers_the_rows(name: Hashable, values: np.ndarray, bounds: np.ndarray) ->
 
     def counts_up(block: np.ndarray) -> bool:
         # Filtering rows leaves gaps, but measurements this dense would repeat.
-        return bool(np.ptp(block) < 2 * len(block) and len(pd.unique(block)) == len(block))
+        step = np.gcd.reduce((block - block[0]).clip(-(2**53), 2**53).astype(np.int64))
+        return bool(np.ptp(block) < 2 * len(block) * step and len(pd.unique(block)) == len(block))
 
     return counts_up(values) or (max(map(len, blocks)) > MAX_CODES and all(map(counts_up, blocks)))
 

@@ -171,3 +171,27 @@ def test_a_failure_names_its_experiment():
     with pytest.raises(AttributeError) as failure:
         LearnAndVote(Fixed(None)).fit({"first": experiments([])[0]})
     assert "'first'" in failure.value.__notes__[0]
+
+
+def test_by_default_a_tiny_experiment_does_not_cancel_a_large_one():
+    random = np.random.default_rng(0)
+    a = random.integers(2, size=2060)
+    data = pd.DataFrame({"a": a, "b": a ^ (random.random(2060) < 0.4)})
+    tables = {"large": data[:2000], "tiny": data[2000:2030], "other tiny": data[2030:]}
+    assert len(LearnAndVote(random_state=0).fit(tables).causal_graph_.edges) == 1
+    assert len(LearnAndVote(weights="equal", random_state=0).fit(tables).causal_graph_.edges) == 0
+
+
+def test_experiments_of_two_rows_cannot_vote():
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)))
+    with pytest.raises(ValueError, match="No experiment has 4 rows"):
+        LearnAndVote().fit(noise, experiment=np.arange(200) // 2)
+    model = LearnAndVote(random_state=0).fit(noise, experiment=np.maximum(np.arange(200) // 2, 50))
+    assert model.edges_["experiments"].tolist() == [1, 1, 1]
+
+
+def test_the_seed_that_was_drawn_repeats_the_fit():
+    noise = pd.DataFrame(np.random.default_rng(0).integers(2, size=(30, 8)))
+    first = LearnAndVote(TabuEnsemble(5, resample=True)).fit(noise)
+    again = LearnAndVote(TabuEnsemble(5, resample=True), random_state=first.seed_).fit(noise)
+    pd.testing.assert_frame_equal(first.edges_, again.edges_)

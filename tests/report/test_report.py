@@ -82,7 +82,7 @@ def test_the_same_model_gives_the_same_file_and_never_replaces_one_unasked(tmp_p
         (TabuSearch(max_indegree=0), chain(["a", "b"]), "constraints allow none"),
         (TabuSearch(expert_knowledge=ExpertKnowledge([("a", "b"), ("b", "a")])), chain(["a", "b"]), "constraints"),
         (
-            LearnAndVote(threshold=0.7),
+            LearnAndVote(threshold=0.7, weights="equal"),
             {"x": chain(["a", "b"]), "y": pd.DataFrame({"a": np.arange(40) % 2, "b": np.arange(40) // 20})},
             "'a' and 'b', has 0.50; a lower threshold .* pools them",
         ),
