@@ -105,7 +105,7 @@ CASES: dict[str, list[Side]] = {
         fit("TabuEnsemble", ALARM, n_starts="auto"),
         fit("TabuEnsemble", ALARM, resample=True),
     ],
-    "ensemble-gaussian": [fit("TabuEnsemble", GAUSSIAN), bnlearn("ensemble", GAUSSIAN, faster(20), starts=10)],
+    "ensemble-gaussian": [fit("TabuEnsemble", GAUSSIAN), bnlearn("ensemble", GAUSSIAN, faster(20), starts=6)],
     "vote-sachs": [fit("LearnAndVote", Sachs()), bnlearn("vote", Sachs(), faster(1000), starts=10)],
     "vote-alarm": [fit("LearnAndVote", ALARM_STUDY), bnlearn("vote", ALARM_STUDY, starts=6)],
     "vote-pigs": [fit("LearnAndVote", PIGS_STUDY), side("pyAgrum tabu, once", PIGS_STUDY, peers.pyagrum, faster(0.1))],
