@@ -103,6 +103,10 @@ def client():
     """Four single-threaded worker processes, which the last tests kill."""
     distributed = pytest.importorskip("distributed")
     cloudpickle = pytest.importorskip("cloudpickle")
+    # On a cold cache every worker would otherwise compile the engine for itself.
+    for kind in ("discrete", "gaussian"):
+        for estimator in ESTIMATORS.values():
+            learnt(estimator, make_study(kind))
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     # Even without a dashboard the scheduler serves HTTP, by default on a fixed port.
