@@ -97,7 +97,11 @@ CASES: dict[str, list[Side]] = {
     "search-pigs": one_search(Simulated("pigs", 5000), 10),
     "search-bge": [fit("TabuSearch", GAUSSIAN), bnlearn("search", GAUSSIAN)],
     "search-bic": [fit("TabuSearch", GAUSSIAN, scoring_method="bic-g"), andrey("tabu", GAUSSIAN)],
-    "search-bic-wide": [fit("TabuSearch", GAUSSIAN_WIDE, scoring_method="bic-g"), andrey("tabu", GAUSSIAN_WIDE)],
+    "search-bic-wide": [
+        fit("TabuSearch", GAUSSIAN_WIDE, scoring_method="bic-g"),
+        andrey("tabu", GAUSSIAN_WIDE),
+        fit("TabuSearch", GAUSSIAN_WIDE, scoring_method="bic-g", refine=False),
+    ],
     "search-python-score": [fit("TabuSearch", ASIA), fit("TabuSearch", ASIA, scoring_method="k2")],
     "ensemble-alarm": [
         fit("TabuEnsemble", ALARM),
@@ -106,7 +110,7 @@ CASES: dict[str, list[Side]] = {
         fit("TabuEnsemble", ALARM, resample=True),
     ],
     "ensemble-gaussian": [fit("TabuEnsemble", GAUSSIAN), bnlearn("ensemble", GAUSSIAN, faster(20), starts=6)],
-    "vote-sachs": [fit("LearnAndVote", Sachs()), bnlearn("vote", Sachs(), faster(1000), starts=10)],
+    "vote-sachs": [fit("LearnAndVote", Sachs()), bnlearn("vote", Sachs(), faster(1000))],
     "vote-alarm": [fit("LearnAndVote", ALARM_STUDY), bnlearn("vote", ALARM_STUDY, starts=6)],
     "vote-pigs": [fit("LearnAndVote", PIGS_STUDY), side("pyAgrum tabu, once", PIGS_STUDY, peers.pyagrum, faster(0.1))],
     "partial-alarm": [fit("PartialPooling", ALARM_STUDY), bnlearn("vote", ALARM_STUDY, faster(50), starts=6)],
@@ -133,10 +137,16 @@ CASES: dict[str, list[Side]] = {
     "missing-discrete": [fit("TabuSearch", ALARM_HOLES), bnlearn("missing", ALARM_HOLES)],
     "missing-gaussian": [fit("TabuSearch", Simulated(50, 5000, 1, "gaussian", 0.1)), fit("TabuSearch", GAUSSIAN)],
     "missing-large": [fit("TabuSearch", Simulated("alarm", 100_000, missing=0.1))],
-    "discretize-hartemink": [
-        side("`Discretizer()`", MEASUREMENTS, ours.discretize, method="hartemink"),
-        bnlearn("hartemink", MEASUREMENTS, faster(20)),
-    ],
+    # Both sides start from 50 bins by default, at this size.
+    **{
+        f"discretize-hartemink-{bins}": [
+            side(
+                f"`Discretizer(initial_bins={bins})`", MEASUREMENTS, ours.discretize, method="hartemink", initial=bins
+            ),
+            bnlearn("hartemink", MEASUREMENTS, faster(20) if bins == 50 else None, initial=bins),
+        ]
+        for bins in (50, 20)
+    },
     "discretize-quantile": [
         side("`Discretizer('quantile')`", MEASUREMENTS, ours.discretize, method="quantile"),
         side("pandas `qcut`", MEASUREMENTS, peers.pandas_quantiles),
@@ -169,6 +179,13 @@ CASES: dict[str, list[Side]] = {
     "growth-rows-million": tenfold("TabuEnsemble", Simulated("alarm", 100_000), Simulated("alarm", 1_000_000)),
     "growth-experiments": tenfold("LearnAndVote", ALARM_STUDY, Simulated("alarm", 500, 90)),
     "growth-experiments-partial": tenfold("PartialPooling", ALARM_STUDY, Simulated("alarm", 500, 90)),
+    **{
+        f"thousand-{kind}": [
+            fit(name, Simulated(1000, 1000, 20, kind), WIDE)
+            for name in ("TabuSearch", "TabuEnsemble", "PartialPooling")
+        ]
+        for kind in ("discrete", "gaussian")
+    },
     "growth-starts": [fit("TabuEnsemble", ALARM), fit("TabuEnsemble", ALARM, grows(10), n_starts=1000)],
     **{
         f"growth-variables-{kind}": [

@@ -25,9 +25,6 @@ from lv_pgmpy import (
 )
 from lv_pgmpy.datasets import Dataset
 
-# Hartemink's method starts from this many quantile bins, on both sides.
-INITIAL_BINS = 20
-
 
 def fit(study: Dataset, settings: Settings, estimator: str, **parameters: Any) -> Work:
     """From a DataFrame to `causal_graph_`, with default parameters but for those given."""
@@ -81,8 +78,8 @@ def scoring(study: Dataset, settings: Settings, score: Any) -> Work:
     return Work(run, lambda scores: {"median local score": median(scores)})
 
 
-def discretize(study: Dataset, settings: Settings, method: str) -> Work:
-    rows, initial = study.data[study.variables], INITIAL_BINS if method == "hartemink" else None
+def discretize(study: Dataset, settings: Settings, method: str, initial: int | None = None) -> Work:
+    rows = study.data[study.variables]
     return Work(lambda: Discretizer(method, initial_bins=initial).fit_transform(rows), information)
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.speed.inputs import EdgeFile
 from benchmarks.speed.measuring import Result, Settings, Unavailable, Work, launch
-from benchmarks.speed.ours import INITIAL_BINS, information, prediction_task, repeated
+from benchmarks.speed.ours import information, prediction_task, repeated
 from benchmarks.speed.quality import Learnt
 from lv_pgmpy.datasets import Dataset
 
@@ -31,7 +31,7 @@ def bnlearn_version(rscript: str) -> str | None:
     return None if asked.returncode else asked.stdout
 
 
-def bnlearn(study: Dataset, settings: Settings, job: str, starts: int = _STARTS) -> Result:
+def bnlearn(study: Dataset, settings: Settings, job: str, starts: int = _STARTS, initial: int = 0) -> Result:
     """A job of bnlearn.R. With fewer than 100 starts, the time of the searches is scaled up to 100."""
     if bnlearn_version(settings.rscript) is None:
         raise Unavailable("R with bnlearn was not found; see --rscript")
@@ -40,7 +40,7 @@ def bnlearn(study: Dataset, settings: Settings, job: str, starts: int = _STARTS)
     targets = [(label, name) for label, names in study.targets.items() for name in names]
     pd.DataFrame(targets, columns=["experiment", "target"]).to_csv(folder / "targets.csv", index=False)
     kind = "numeric" if study.data[study.variables[0]].dtype == "float64" else "factor"
-    options = (folder, job, kind, starts, settings.cores, settings.budget, INITIAL_BINS)
+    options = (folder, job, kind, starts, settings.cores, settings.budget, initial)
     result = launch([settings.rscript, Path(__file__).with_name("bnlearn.R"), *options])
 
     def table(name: str) -> pd.DataFrame:

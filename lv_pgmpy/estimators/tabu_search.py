@@ -73,7 +73,7 @@ class TabuSearch(ScoreBasedEstimator):
         *,
         scoring_method: str | BaseStructureScore | None = None,
         equivalent_sample_size: float = 1,
-        prior: Prior = None,
+        prior: Prior = "auto",
         tabu_length: int = 50,
         refine: bool = True,
         max_indegree: int | None = None,
