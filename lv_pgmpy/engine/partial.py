@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, gammaln
 
 from lv_pgmpy.engine.scorers import Features, Scorer, encode_rows
+from lv_pgmpy.kernels.aliasing import Aliased, aliased
 from lv_pgmpy.kernels.bdeu import new_rising_tables
 from lv_pgmpy.kernels.counting import Rows, new_tally
 from lv_pgmpy.kernels.gaussian import gaussian, new_gaussian
@@ -78,14 +79,16 @@ class DiscreteStatistics(Transient):
 
 
 class GaussianStatistics(Transient):
-    """What the continuous score reads, whatever the sharing."""
+    """What the continuous score reads, whatever the sharing. Along the `curved` arcs, a cause enters as a spline."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, curved: np.ndarray | None = None) -> None:
         self.study = study
+        self.curved = np.zeros((study.n_variables,) * 2, dtype=bool) if curved is None else curved
+        self._bent = np.flatnonzero(self.curved.any(axis=1))
 
     @lazy
     def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        study, features = self.study, Features(self.study.in_canonical_order())
+        study, features = self.study, Features(self.study.in_canonical_order(), self._bent)
         width = features.offset[-1]
         check_scatter(study.n_experiments, width)
         scatter, means = np.empty((study.n_experiments, width, width)), np.empty((study.n_experiments, width))
@@ -104,13 +107,20 @@ class GaussianStatistics(Transient):
         pattern, width = np.zeros(n, dtype=np.int64), offset[-1]
         each = new_gaussian(scatter, self.study.sizes.astype(float), pattern, offset, True)
         shared = new_gaussian(np.zeros((1, width, width)), np.zeros(1), pattern, offset, True)
-        scratch = (
+        scratch: tuple[np.ndarray, ...] = (
             np.empty((len(means), n + 1)),
             np.empty(n + 1, np.int32),
             np.empty(width, np.int64),
             *np.empty((2, width)),
         )
-        return partial_gaussian(PartialGaussian(each, means, shared, switches, cut, *scratch))
+        # A cause with its bends is one more variable to the score, and a target whenever the cause is.
+        switches = switches._replace(targeted=switches.targeted[[*range(n), *self._bent]])
+        inner = partial_gaussian(PartialGaussian(each, means, shared, switches, cut, *scratch))
+        if not len(self._bent):
+            return inner
+        alias = np.where(self.curved.T, n + np.searchsorted(self._bent, range(n)), range(n)).astype(np.int32, order="C")
+        outer = aliased(Aliased(inner.pointers, alias, *np.empty((2, n), dtype=np.int32)))
+        return Bound(outer.pointers, (*inner.owner, outer.owner))
 
 
 class PartialScorer(Scorer):

@@ -2,12 +2,13 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from lv_pgmpy.engine.splines import N_BENDS, Spline
 from lv_pgmpy.kernels.bdeu import BDeu, bdeu, new_rising_tables
 from lv_pgmpy.kernels.bitsets import empty_bitsets, pack
 from lv_pgmpy.kernels.counting import Rows, extents, new_tally
@@ -46,7 +47,7 @@ class Scorer(Transient, ABC):
             local.bound = self._bind()
         return local.bound.pointers
 
-    def toggles(self, v: int, parents: Sequence[int], candidates: Any = ()) -> tuple[float, np.ndarray]:
+    def toggles(self, v: int, parents: Iterable[int], candidates: Any = ()) -> tuple[float, np.ndarray]:
         """A family's score, and its scores with each candidate added or, if it is a parent, removed."""
         toggled = np.array(candidates, dtype=np.int32)
         out = np.empty(len(toggled))
@@ -107,16 +108,25 @@ class BDeuScorer(Scorer):
 
 class Features:
     """A study as standardised numbers: a column for a continuous variable, and for a discrete one an indicator of
-    each state that occurs but the commonest."""
+    each state that occurs but the commonest.
 
-    def __init__(self, study: Study) -> None:
+    Each variable in `bent` comes once more after the others, as its column and that column's bends.
+    """
+
+    def __init__(self, study: Study, bent: Iterable[int] = ()) -> None:
         self.study = study
         self.indicated = [None if states is None else _rarer_states(c) for c, states in zip(study.data, study.states)]  # noqa: B905
-        self.offset = np.cumsum([0, *(1 if states is None else len(states) for states in self.indicated)])
         # For each variable, its features' means and scales.
         self.standardisers = [
             np.reshape([_standardiser(x) for x in self._raw(v, slice(None))], (-1, 2)) for v in range(study.n_variables)
         ]
+        self.splines = {u: self._spline(u) for u in bent}
+        widths = [1 if states is None else len(states) for states in self.indicated]
+        self.offset = np.cumsum([0, *widths, *[1 + N_BENDS] * len(self.splines)])
+
+    def _spline(self, u: int) -> Spline:
+        mean, scale = self.standardisers[u][0]
+        return Spline(np.nan_to_num((self.study.data[u] - mean) / scale))
 
     def _raw(self, v: int, rows: slice) -> np.ndarray:
         column, states = self.study.data[v][rows], self.indicated[v]
@@ -129,7 +139,12 @@ class Features:
             for feature, values, (mean, scale) in zip(block[self.offset[v] :], self._raw(v, rows), moments):  # noqa: B905
                 np.subtract(values, mean, out=feature)
                 feature /= scale
-        return np.nan_to_num(block, copy=False) if not self.study.measured.all() else block
+        if not self.study.measured.all():
+            np.nan_to_num(block, copy=False)
+        for first, (u, spline) in zip(self.offset[self.study.n_variables :], self.splines.items(), strict=False):
+            block[first] = block[self.offset[u]]
+            block[first + 1 : first + 1 + N_BENDS] = spline(block[first])
+        return block
 
     def moments(self, e: int) -> tuple[np.ndarray, np.ndarray]:
         """One experiment's sums, and sums of products."""

@@ -1,12 +1,14 @@
-"""Learning how much experiments share, and the posterior over graphs at that sharing."""
+"""Learning how much experiments share and which arcs are curved, and the posterior over graphs given both."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
+from lv_pgmpy.engine.curves import Curves
 from lv_pgmpy.engine.faint_arcs import with_faint_arcs
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
-from lv_pgmpy.engine.partial import PartialScorer
+from lv_pgmpy.engine.partial import GaussianStatistics, PartialScorer
 from lv_pgmpy.engine.restarts import run_starts, screened, seeds
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
@@ -17,6 +19,9 @@ TABU_LENGTH = 10
 _CHAINS, _SAMPLES = 4, 100
 # A drift so wide that differences between experiments are no evidence of anything.
 _UNRELATED = 5.0
+_CURVE_ROUNDS = 4
+# The probability, halfway from a tie to certainty, above which a curve may not turn an arc round.
+_SETTLED = 0.75
 
 
 def learn_sharing(scorer: PartialScorer, rules: Rules, seed: int, runner: Runner) -> tuple[PartialScorer, Rules]:
@@ -33,10 +38,41 @@ def learn_sharing(scorer: PartialScorer, rules: Rules, seed: int, runner: Runner
     return scorer, rules
 
 
-def best_graph(landscape: Landscape, n_starts: int, patience: int, seed: int, runner: Runner) -> np.ndarray:
-    """The best of some refined searches, the first from the empty graph."""
+def learn_curves(
+    scorer: PartialScorer, landscape: Landscape, graph: np.ndarray, n_starts: int, seed: int, runner: Runner
+) -> tuple[PartialScorer, Landscape, np.ndarray]:
+    """The scorer, its landscape and the best graph once clearly curved arcs may bend. Without any, the same three.
+
+    The curves, the graph and the sharing are fitted in turn, starting from the best graph of straight lines.
+    """
+    study, rules = scorer.study, landscape.rules
+    if study.kind == "discrete":
+        return scorer, landscape, graph
+
+    @cache
+    def settled() -> np.ndarray:
+        return posterior(scorer, landscape, graph, seed, runner)[0] > _SETTLED
+
+    curves, bending, pilot = Curves(study, rules.allowed, settled), scorer, graph
+    for _ in range(_CURVE_ROUNDS):
+        if not curves.extend(pilot):
+            break
+        rules = rules.within(~settled().T)
+        bending = PartialScorer(GaussianStatistics(study, curves.arcs), bending.sharing)
+        pilot = best_graph(Landscape(bending, rules, TABU_LENGTH, 1), 1, 1, seed, runner, pilot & rules.allowed)
+        bending = bending.refitted(pilot)
+    if bending is scorer:
+        return scorer, landscape, graph
+    curved = Landscape(bending, rules, TABU_LENGTH, landscape.n_searches)
+    return bending, curved, best_graph(curved, n_starts, 2, seed, runner, pilot)
+
+
+def best_graph(
+    landscape: Landscape, n_starts: int, patience: int, seed: int, runner: Runner, origin: np.ndarray | None = None
+) -> np.ndarray:
+    """The best of some refined searches, the first from `origin` or the empty graph."""
     starts = [Start(s, random=i > 0) for i, s in enumerate(seeds(seed, n_starts))]
-    plan = Plan(patience, symmetric=np.zeros_like(landscape.rules.allowed))
+    plan = Plan(patience, origin=origin, symmetric=np.zeros_like(landscape.rules.allowed))
     return landscape.by_arc(run_starts(landscape, starts, plan, runner).best > 0)
 
 
@@ -48,6 +84,8 @@ def posterior(
     # The discrete score's own slight leaning is no evidence of direction. Only differences between experiments are.
     changes = patterns(study.counted & ~hits)[1]
     symmetric = (changes[:, None] == changes) & (rules.log_odds == rules.log_odds.T) & (not drifts)
+    if isinstance(scorer.statistics, GaussianStatistics):
+        symmetric &= ~(scorer.statistics.curved | scorer.statistics.curved.T)
     plan = Plan(n_samples=_SAMPLES, origin=graph, symmetric=symmetric)
     found = run_starts(landscape, [Start(s, False) for s in seeds(seed, _CHAINS)], plan, runner.part(0.8))
     frequencies = sampled = landscape.by_arc(found.frequencies)

@@ -14,7 +14,7 @@ from lv_pgmpy.engine.restarts import Ensemble
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.engine.scorers import default_scorer
-from lv_pgmpy.engine.sharing import TABU_LENGTH, best_graph, learn_sharing, posterior, shows_within
+from lv_pgmpy.engine.sharing import TABU_LENGTH, best_graph, learn_curves, learn_sharing, posterior, shows_within
 from lv_pgmpy.estimators.base import CausalEstimator
 from lv_pgmpy.next_experiments import suggest
 from lv_pgmpy.parameters import COUNT, check
@@ -30,6 +30,7 @@ class PartialPooling(CausalEstimator):
 
     For each variable, an experiment either shares the common mechanism, shifted a little, or has one of its own. How
     often that happens and how large the shifts are is learnt, so clean experiments are pooled and batches are not.
+    A continuous parent acts through a straight line, or through a spline where the experiments clearly show a curve.
 
     Parameters
     ----------
@@ -108,6 +109,7 @@ class PartialPooling(CausalEstimator):
         scorer, rules = learn_sharing(scorer, rules, seed, runner.part(0.25))
         landscape = Landscape(scorer, rules, TABU_LENGTH, 4 * self.n_starts)
         graph = best_graph(landscape, self.n_starts, 2, seed, runner.part(0.4))
+        scorer, landscape, graph = learn_curves(scorer, landscape, graph, self.n_starts, seed, runner.part(0))
         hits = scorer.fit(graph)[1]
 
         doubtful = scorer.sharing.hit_rate > _COMMON_HITS and study.n_experiments >= _ENOUGH_EXPERIMENTS
