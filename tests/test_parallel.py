@@ -17,9 +17,11 @@ import pandas as pd
 import pytest
 from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.structure_score import K2
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lv_pgmpy import LearnAndVote, PartialPooling, TabuEnsemble
 from lv_pgmpy.datasets import random_network, simulate
+from lv_pgmpy.engine.blas import one_blas_thread
 from lv_pgmpy.engine.runner import running
 
 PATIENCE = 120
@@ -303,3 +305,17 @@ def test_ctrl_c_stops_fits_and_their_threads_and_the_process_exits():
         limit.cancel()
     assert lines == ["fitting", "stopped"] * 4 + ["fitting"]
     assert process.returncode == -signal.SIGINT
+
+
+def test_overlapping_fits_leave_blas_with_the_threads_that_it_had():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}

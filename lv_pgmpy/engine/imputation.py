@@ -7,7 +7,6 @@ experiment's batch effect or off-target hit is not written into another's cells.
 """
 
 import warnings
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
 
@@ -15,7 +14,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.restarts import run_starts
@@ -59,12 +57,10 @@ def completed(study: Study, seed: int, runner: Runner, unmeasured: bool = True) 
     working = _with_context(study) if study.kind == "discrete" else study
     rules = make_rules(working, log_odds=log_odds("auto", working))
     sweep = _redraw_discrete if study.kind == "discrete" else _redraw_gaussian
-    # The logistic regressions are small, and their threads would spend the time waiting for each other.
-    with threadpool_limits(1) if study.kind == "mixed" else nullcontext():
-        for _ in range(_ROUNDS):
-            landscape = Landscape(default_scorer(working), rules, 10, 1)
-            found = run_starts(landscape, [Start(seed, False)], Plan(patience=1), runner.part(1 / _ROUNDS))
-            sweep(working, landscape.by_arc(found.best > 0), holes, random)
+    for _ in range(_ROUNDS):
+        landscape = Landscape(default_scorer(working), rules, 10, 1)
+        found = run_starts(landscape, [Start(seed, False)], Plan(patience=1), runner.part(1 / _ROUNDS))
+        sweep(working, landscape.by_arc(found.best > 0), holes, random)
     return replace(study, notes=(*study.notes, note))
 
 

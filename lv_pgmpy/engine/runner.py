@@ -19,7 +19,8 @@ from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
 if TYPE_CHECKING:
-    from lv_pgmpy.engine.remote import Remote
+    from lv_pgmpy.engine.blas import one_blas_thread
+from lv_pgmpy.engine.remote import Remote
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -174,10 +175,12 @@ def _remote(n_cores: int) -> "Remote | None":
         return None
     backend, n_jobs = active
     if type(backend).__name__ == "DaskDistributedBackend":
-        from lv_pgmpy.engine.cluster import Cluster
+        from lv_pgmpy.engine.blas import one_blas_thread
+from lv_pgmpy.engine.cluster import Cluster
 
         return Cluster(backend)
-    from lv_pgmpy.engine.remote import Remote
+    from lv_pgmpy.engine.blas import one_blas_thread
+from lv_pgmpy.engine.remote import Remote
 
     width = backend.effective_n_jobs(n_cores if n_jobs in (None, backend.default_n_jobs) else n_jobs)
     return Remote(width) if width > 1 else None
@@ -218,6 +221,7 @@ def running(n_jobs: int | None, label: str | None = None) -> Iterator[Runner]:
     runner = Runner(n_cores, outermost=True)
     with ExitStack() as stack:
         stack.enter_context(_heeding_interrupts(runner.stop))
+        stack.enter_context(one_blas_thread())
         if (remote := _remote(n_cores)) is not None:
             stack.callback(remote.close)
             runner = replace(runner, remote=remote, n_workers=remote.width)

@@ -31,6 +31,8 @@ def learn_sharing(scorer: PartialScorer, rules: Rules, seed: int, runner: Runner
     """
     # Pooled tables are far cheaper and about as sparse. Pooled regressions turn every batch effect into arcs.
     pilot: Scorer = default_scorer(scorer.study) if scorer.study.kind == "discrete" else scorer
+    # Gathering the statistics cannot be stopped on a worker thread, but here Ctrl-C reaches it.
+    _ = pilot.pointers
     rules = screened(pilot, rules, TABU_LENGTH, seed, runner.part(0.4))
     for _ in range(2):
         graph = best_graph(Landscape(pilot, rules, TABU_LENGTH, 1), 1, 1, seed, runner.part(0.3))
