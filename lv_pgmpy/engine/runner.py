@@ -18,9 +18,10 @@ import numpy as np
 from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
+from lv_pgmpy.engine.blas import one_blas_thread
+
 if TYPE_CHECKING:
-    from lv_pgmpy.engine.blas import one_blas_thread
-from lv_pgmpy.engine.remote import Remote
+    from lv_pgmpy.engine.remote import Remote
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -175,12 +176,10 @@ def _remote(n_cores: int) -> "Remote | None":
         return None
     backend, n_jobs = active
     if type(backend).__name__ == "DaskDistributedBackend":
-        from lv_pgmpy.engine.blas import one_blas_thread
-from lv_pgmpy.engine.cluster import Cluster
+        from lv_pgmpy.engine.cluster import Cluster
 
         return Cluster(backend)
-    from lv_pgmpy.engine.blas import one_blas_thread
-from lv_pgmpy.engine.remote import Remote
+    from lv_pgmpy.engine.remote import Remote
 
     width = backend.effective_n_jobs(n_cores if n_jobs in (None, backend.default_n_jobs) else n_jobs)
     return Remote(width) if width > 1 else None
