@@ -191,7 +191,7 @@ class GaussianScorer(Scorer):
             own_sums, own_products = features.moments(e)
             total_sums += own_sums
             total_products += own_products
-            for p in np.flatnonzero(~masks[:, e]):
+            for p in np.flatnonzero(~masks[:, e]).tolist():
                 sums[p] -= own_sums
                 scatter[p] -= own_products
         n_rows = (masks @ self.study.sizes).astype(float)
