@@ -51,10 +51,10 @@ def make_rules(
     if expert_knowledge is not None:
         if not hasattr(expert_knowledge, "forbidden_edges"):
             raise TypeError(f"expert_knowledge must be a pgmpy ExpertKnowledge, not {expert_knowledge!r}.")
-        required = _arcs(study, expert_knowledge.required_edges)
-        allowed &= ~_arcs(study, expert_knowledge.forbidden_edges)
+        required = arc_matrix(study, expert_knowledge.required_edges)
+        allowed &= ~arc_matrix(study, expert_knowledge.forbidden_edges)
         if expert_knowledge.search_space:
-            allowed &= _arcs(study, expert_knowledge.search_space) | required
+            allowed &= arc_matrix(study, expert_knowledge.search_space) | required
         # A variable that no tier lists is unconstrained.
         tier = np.full(n, np.nan)
         for name, level in expert_knowledge.temporal_ordering.items():
@@ -69,10 +69,11 @@ def make_rules(
     return rules.within(study.visible)
 
 
-def _arcs(study: Study, pairs: Any) -> np.ndarray:
+def arc_matrix(study: Study, pairs: Any, parameter: str = "expert_knowledge") -> np.ndarray:
+    """Named arcs, cause by effect. `parameter` is what an error blames for an unknown name."""
     marked = np.zeros((study.n_variables,) * 2, dtype=bool)
     for cause, effect in sorted(pairs, key=repr):
-        marked[study.position(cause, "expert_knowledge"), study.position(effect, "expert_knowledge")] = True
+        marked[study.position(cause, parameter), study.position(effect, parameter)] = True
     return marked
 
 

@@ -2,12 +2,14 @@
 
 from typing import Any, ClassVar
 
+import networkx as nx
+import numpy as np
 from pgmpy.structure_score import BaseStructureScore
 
 from lv_pgmpy.consensus import Evidence
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.restarts import run_starts, seeds
-from lv_pgmpy.engine.rules import Rules
+from lv_pgmpy.engine.rules import Rules, arc_matrix
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.estimators.score_based import ScoreBasedEstimator
 from lv_pgmpy.parameters import COUNT
@@ -23,11 +25,13 @@ class TabuSearch(ScoreBasedEstimator):
     Parameters
     ----------
     n_starts : int
-        How many searches to run. The first starts from the empty graph, the others from random sparse DAGs.
+        How many searches to run. The first starts from `start_dag`, and the others add random arcs to it.
     scoring_method : None, str or pgmpy structure score
         None is BDeu if every variable is discrete, and BGe otherwise. "bdeu", "bge", "bic-g" and this package's score
         objects run compiled. Any other pgmpy score, by name or instance, runs in Python through the same search.
         A score given by name sees measurements standardised.
+    start_dag : None, pgmpy DAG or networkx DiGraph
+        None is the empty graph. Arcs that the constraints or targets rule out are dropped from it.
     equivalent_sample_size : float
         BDeu's weight of the prior on each table, in rows.
     prior : None, "uniform", "marginal", "vsp", "auto" or EdgePrior
@@ -65,13 +69,19 @@ class TabuSearch(ScoreBasedEstimator):
     [('a', 'b')]
     """
 
-    _parameter_rules: ClassVar = {"n_starts": COUNT}
+    start_dag: nx.DiGraph | None = None
+    _parameter_rules: ClassVar = {
+        # HillClimbSearch's first parameter is the score.
+        "n_starts": (f"{COUNT[0]} (a score goes in scoring_method=)", COUNT[1]),
+        "start_dag": ("None or a DAG", lambda value: value is None or isinstance(value, nx.DiGraph)),
+    }
 
     def __init__(
         self,
         n_starts: int = 1,
         *,
         scoring_method: str | BaseStructureScore | None = None,
+        start_dag: nx.DiGraph | None = None,
         equivalent_sample_size: float = 1,
         prior: Prior = "auto",
         tabu_length: int = 50,
@@ -86,6 +96,7 @@ class TabuSearch(ScoreBasedEstimator):
     ) -> None:
         self.n_starts = n_starts
         self.scoring_method = scoring_method
+        self.start_dag = start_dag
         self.equivalent_sample_size = equivalent_sample_size
         self.prior = prior
         self.tabu_length = tabu_length
@@ -102,10 +113,22 @@ class TabuSearch(ScoreBasedEstimator):
         scorer = self.scorer_factory(study)(study)
         starts = [Start(s, random=i > 0) for i, s in enumerate(seeds(seed, self.n_starts))]
         landscape = Landscape(scorer, rules, self.tabu_length, self.n_starts)
-        found = run_starts(landscape, starts, Plan(patience=1 if self.refine else 0), runner)
+        plan = Plan(patience=1 if self.refine else 0, origin=self._origin(study, rules))
+        found = run_starts(landscape, starts, plan, runner)
         dag, tied = landscape.by_arc(found.best > 0), landscape.by_arc(found.best == 1)
         frequencies = (dag & ~tied) + (tied | tied.T) / 2
         return Evidence(frequencies, dag, details={"score": float(found.scores.max())})
+
+    def _origin(self, study: Study, rules: Rules) -> np.ndarray | None:
+        """The allowed arcs of `start_dag` and the required ones, cause by effect."""
+        if self.start_dag is None:
+            return None
+        arcs = arc_matrix(study, self.start_dag.edges(), "start_dag") & rules.allowed | rules.required
+        if not nx.is_directed_acyclic_graph(nx.DiGraph(np.argwhere(arcs).tolist())):
+            raise ValueError("start_dag has a cycle or an undirected edge, or forms a cycle with the required arcs.")
+        if (crowded := np.flatnonzero(arcs.sum(axis=0) > rules.max_indegree)).size:
+            raise ValueError(f"start_dag gives {study.variables[crowded[0]]!r} more parents than max_indegree allows.")
+        return arcs
 
     @property
     def best_score_(self) -> float:

@@ -5,6 +5,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from small_studies import arcs, experiments, random_dag, targeted_rows
 
@@ -148,3 +149,25 @@ def test_random_starts_obey_the_rules():
     score = naive.graph_score(partial(naive.bge, data), "abcd")
     legal = np.array([score(graph) for graph in naive.all_dags("abcd") if naive.obeys(graph, forbidden, (), 1)])
     assert np.abs(model.fit(data).scores_[:, None] - legal).min(axis=1).max() < 1e-3
+
+
+def test_a_search_starts_from_start_dag():
+    # No single arc tells anything about a parity, so a climb from the empty graph stays there.
+    a, b = np.tile([0, 0, 1, 1], 50), np.tile([0, 1, 0, 1], 50)
+    data, start = pd.DataFrame({"a": a, "b": b, "c": a ^ b}), DAG([("a", "c"), ("b", "c")])
+    climb = partial(TabuSearch, tabu_length=0, refine=False)
+    assert not climb().fit(data).causal_graph_.edges
+    assert set(climb(start_dag=start).fit(data).causal_graph_.edges) == {("a", "c"), ("b", "c")}
+    forbidding = ExpertKnowledge(forbidden_edges=[("a", "c")])
+    assert ("a", "c") not in climb(start_dag=start, expert_knowledge=forbidding).fit(data).causal_graph_.edges
+    assert set(start.edges) == {("a", "c"), ("b", "c")}
+
+    for options, message in [
+        ({"start_dag": DAG([("a", "z")])}, "start_dag.*'z'"),
+        ({"start_dag": [("a", "c")]}, "start_dag must be"),
+        ({"start_dag": start, "max_indegree": 1}, "'c' more parents"),
+        ({"start_dag": start, "expert_knowledge": ExpertKnowledge(required_edges=[("c", "d"), ("d", "a")])}, "cycle"),
+        ({"n_starts": "bdeu"}, "scoring_method="),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            climb(**options).fit(data.assign(d=a))
