@@ -62,6 +62,13 @@ def run(args: argparse.Namespace) -> None:
             notes.append(f"The truth's arcs that touch {listing(strangers)} are not scored: the data lack those names.")
             warnings.warn(notes[-1], DataWarning, stacklevel=1)
         model = informed(estimator, args, read).fit(read.data, experiment=read.experiment, targets=read.targets)
+    if truth:
+        named = {name for arc in truth for name in arc}
+        if beyond := [name for name, degree in model.causal_graph_.degree if degree and name not in named]:
+            notes.append(
+                f"The truth has no arc at {listing(beyond)}, so the arcs found there count as false. If it does not "
+                "cover them, leave them out with --drop."
+            )
     command = shlex.join(["lv-pgmpy", *args.argv])
     findings = Findings(model, truth, notes, command, reword=in_options)
 

@@ -87,16 +87,15 @@ def make_estimator(args: argparse.Namespace) -> Any:
             raise ValueError(f"--{option.replace('_', '-')} needs --knowledge-graph.")
     if args.prior and args.knowledge_graph:
         raise ValueError("--knowledge-graph sets the prior, so it cannot go with --prior.")
-    estimator = method_class(args.method)()
-    if args.method == "vote":
-        estimator.set_params(estimator=method_class("pool")())
+    estimator = _default_estimator(args.method)
     _set(estimator, "random_state", DEFAULT_SEED)
     _set(estimator, "show_progress", not args.quiet)
     for option, parameter in (_PARAMETERS | _NEEDS).items():
         if (value := getattr(args, option)) is None:
             continue
         if _address(estimator, parameter) is None:
-            raise ValueError(f"--method {args.method} cannot use --{option.replace('_', '-')}.")
+            able = ", ".join(name for name in METHODS if _address(_default_estimator(name), parameter))
+            raise ValueError(f"--method {args.method} cannot use --{option.replace('_', '-')}. These can: {able}.")
         if option in _PARAMETERS:
             _set(estimator, parameter, value)
     estimator.check_parameters()
@@ -124,6 +123,11 @@ def informed(estimator: Any, args: argparse.Namespace, read: Input) -> Any:
     own = wrapper.get_params(deep=False)
     shared = {name: value for name, value in estimator.get_params(deep=False).items() if name in own}
     return wrapper.set_params(**{name: value for name, value in shared.items() if name != "estimator"})
+
+
+def _default_estimator(method: str) -> Any:
+    estimator = method_class(method)()
+    return estimator.set_params(estimator=method_class("pool")()) if method == "vote" else estimator
 
 
 def _address(estimator: Any, parameter: str) -> str | None:

@@ -186,6 +186,13 @@ def test_tables_of_arcs_as_people_write_them(learn, text):
     printed = learn("abc.csv --method search --require a->b --truth arcs.csv")
     assert pd.read_csv("out/scores.csv")["f1"].tolist() == [1, 1]
     assert ("touch 'other' are not scored" in printed) == ("other" in text)
+    assert "count as false" not in printed
+
+
+def test_the_summary_names_the_variables_that_the_truth_leaves_out(learn):
+    chain(list("abc")).to_csv("abc.csv", index=False)
+    Path("arcs.csv").write_text("a,b\n")
+    assert "The truth has no arc at 'c'" in learn("abc.csv --method search --truth arcs.csv")
 
 
 def test_a_forgotten_design_is_pointed_out(learn):
@@ -203,6 +210,7 @@ def test_a_forgotten_design_is_pointed_out(learn):
         (f"{STUDY} --method magic", 2, "invalid choice"),
         (f"{STUDY} --method search --threshold 0.9", 1, "search cannot use --threshold"),
         (f"{STUDY} --method pool --weights equal", 1, "pool cannot use --weights"),
+        (f"{STUDY} --resample", 1, "partial cannot use --resample. These can: vote, pool."),
         (f"{STUDY} --method pc --starts 5", 1, "pc cannot use --starts"),
         (f"{STUDY} --method pc --knowledge-graph truth.csv", 1, "pc cannot use --knowledge-graph"),
         (f"{STUDY} --method pc --alpha 2", 1, "--alpha must be"),
