@@ -71,6 +71,12 @@ def make_study(
         raise ValueError(" ".join(["No column is left to model.", *notes]))
     if set_aside:
         notes[-1] += " To model a column regardless, give its type in variable_types."
+    if experiment is None and targets is not None:
+        notes += [
+            f"Column {name!r} is modelled like any variable. If it names the experiments, give experiment={name!r}."
+            for name in kept
+            if str(name).casefold() == "experiment" and name not in wanted
+        ]
     if design.split:
         notes.append(f"Rows of {listing(design.split)} differ in their targets, so each set became an experiment.")
 

@@ -117,7 +117,10 @@ def targets_by_experiment(
     for label, value in targets.items():
         e = position.get(label, position.get(str(label)))  # type: ignore[call-overload]
         if e is None:
-            raise ValueError(f"targets names the experiment {label!r}, which has no rows. {nearest(label, labels)}")
+            raise ValueError(
+                f"targets names the experiment {label!r}, which has no rows. {nearest(label, labels)} "
+                "If cross-validation held it out, make the labels categorical."
+            )
         hit[e] = parse_targets(value, known, f"The targets of experiment {label!r}")
     return hit
 

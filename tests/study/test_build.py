@@ -118,3 +118,15 @@ def test_limits_on_states_and_experiments():
         make_study(pd.DataFrame({"x": [f"s{i}" for i in range(256)] * 4}))
     with pytest.raises(ValueError, match="5,001 experiments"):
         make_study(np.zeros((10_002, 1)), np.arange(10_002) // 2)
+
+
+def test_a_forgotten_column_of_experiments_is_not_modelled_silently():
+    data, cells = DATA.assign(experiment=LABELS), ["", "a", "b"] * 4
+    assert "give experiment='experiment'" in make_study(data, targets=cells).notes[0]
+    assert not make_study(data, "experiment", cells).notes
+    assert not make_study(data, targets=cells, variable_types={"experiment": "discrete"}).notes
+
+
+def test_an_experiment_that_a_fold_lacks_is_told_the_remedy():
+    with pytest.raises(ValueError, match="make the labels categorical"):
+        make_study(DATA, LABELS, {"s": "a"})
