@@ -319,3 +319,16 @@ def test_overlapping_fits_leave_blas_with_the_threads_that_it_had():
         assert threads() == {1}
         second.__exit__(None, None, None)
         assert threads() == {2}
+
+
+def test_a_worker_lets_go_of_a_fit_whose_client_has_closed():
+    distributed = pytest.importorskip("distributed")
+    from lv_pgmpy.engine import cluster
+
+    closed = distributed.Client(processes=False, dashboard_address="127.0.0.1:0")
+    with closed, joblib.parallel_config(backend="dask"):
+        fit = cluster.Cluster(joblib.parallel.get_active_backend()[0])
+    stay = cluster._STAYS[fit.fit] = cluster.Stay()
+    fit._watch(closed, stay)
+    assert stay.stop[0] == 1
+    assert fit.fit not in cluster._STAYS

@@ -95,7 +95,8 @@ class Cluster(Remote):
 
     def _watch(self, client: Client, stay: Stay) -> None:
         """On a worker: once the fit has ended, stop its searches and let go of its data."""
-        with suppress(OSError, RuntimeError):
+        # A client that has closed has no scheduler, and fails with an AttributeError.
+        with suppress(OSError, RuntimeError, AttributeError):
             while self.fit in client.list_datasets():
                 time.sleep(_WATCH_SECONDS)
         stay.stop[0] = 1
