@@ -28,7 +28,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"This needs {module}, which comes with lv-pgmpy's {extra!r} extra. "
+            f"This needs {module.partition('.')[0]}, which comes with lv-pgmpy's {extra!r} extra. "
             f'In a clone of lv-pgmpy, run: pip install ".[{extra}]"',
             name=error.name,
         ) from error

@@ -256,6 +256,6 @@ def test_without_the_extra(monkeypatch):
         monkeypatch.delattr(lv_pgmpy, name)
     fresh, (tables, targets) = importlib.import_module("lv_pgmpy.baselines"), chain("discrete")
     for method in (fresh.PC, fresh.JCI, fresh.GES, fresh.GIES, fresh.ICP):
-        with pytest.raises(ModuleNotFoundError, match=r'pip install ".\[baselines\]"'):
+        with pytest.raises(ModuleNotFoundError, match=r'needs (causallearn|gies), .* pip install ".\[baselines\]"'):
             method().fit(tables, targets=targets)
     assert pairs(fresh.GDS().fit(tables, targets=targets)) == {"ab", "bc"}
