@@ -117,7 +117,7 @@ def read_input(args: argparse.Namespace) -> Input:
     )
     data, notes, types = read.data, list(read.notes), _types(args, list(read.data.columns))
     suspects = [name for name in data if _DESIGN.fullmatch(name) and name not in (types or {})]
-    if suspects and (read.targets is None or args.experiment is None):
+    if suspects and read.targets is None:
         warnings.warn(
             f"{listing(suspects)} will be modelled like any variable. If that is the study's design, say so with "
             "--experiment COLUMN and --targets COLUMN.",

@@ -52,6 +52,10 @@ def make_study(
         for role, argument in (("experiments", experiment), ("targets", targets))
         if isinstance(argument, pd.Series) and argument.name not in wanted and argument.equals(frame.get(argument.name))
     }
+    if len(design.labels) > 1:
+        # The experiments are known, so a column of this name is a second label for them.
+        labels = [name for name in names if str(name).casefold() == "experiment" and name not in wanted]
+        set_aside = dict.fromkeys(labels, "its name says that it labels the experiments") | set_aside
 
     if (np.diff(design.row_experiment) < 0).any():
         frame = frame.take(np.argsort(design.row_experiment.astype(np.int16), kind="stable"))
@@ -71,12 +75,6 @@ def make_study(
         raise ValueError(" ".join(["No column is left to model.", *notes]))
     if set_aside:
         notes[-1] += " To model a column regardless, give its type in variable_types."
-    if experiment is None and targets is not None:
-        notes += [
-            f"Column {name!r} is modelled like any variable. If it names the experiments, give experiment={name!r}."
-            for name in kept
-            if str(name).casefold() == "experiment" and name not in wanted
-        ]
     if design.split:
         notes.append(f"Rows of {listing(design.split)} differ in their targets, so each set became an experiment.")
 

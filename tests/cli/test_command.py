@@ -190,7 +190,7 @@ def test_tables_of_arcs_as_people_write_them(learn, text):
 
 
 def test_a_column_of_experiments_is_not_modelled_silently_beside_targets(learn):
-    assert "'experiment' will be modelled like any variable" in learn("data.csv --targets target --method search")
+    assert "Column 'experiment' was left out" in learn("data.csv --targets target --method search")
 
 
 def test_the_summary_names_the_variables_that_the_truth_leaves_out(learn):

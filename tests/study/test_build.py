@@ -122,7 +122,8 @@ def test_limits_on_states_and_experiments():
 
 def test_a_forgotten_column_of_experiments_is_not_modelled_silently():
     data, cells = DATA.assign(experiment=LABELS), ["", "a", "b"] * 4
-    assert "give experiment='experiment'" in make_study(data, targets=cells).notes[0]
+    assert "'experiment' was left out" in make_study(data, targets=cells).notes[0]
+    assert "experiment" not in make_study(data, targets=cells).variables
     assert not make_study(data, "experiment", cells).notes
     assert not make_study(data, targets=cells, variable_types={"experiment": "discrete"}).notes
 
