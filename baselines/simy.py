@@ -10,9 +10,10 @@ from lv_pgmpy.baselines.partitions import new_partitions, score_sets
 from lv_pgmpy.baselines.subsets import Families, find_sinks, score_families, take_differences, without_bit
 from lv_pgmpy.consensus import Evidence
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
+from lv_pgmpy.engine.rows import patterns
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
-from lv_pgmpy.engine.scorers import BDeuScorer, Scorer, patterns
+from lv_pgmpy.engine.scorers import BDeuScorer, Scorer
 from lv_pgmpy.estimators.score_based import ScoreBasedEstimator
 from lv_pgmpy.priors import Prior
 from lv_pgmpy.study import Study, VariableTypes

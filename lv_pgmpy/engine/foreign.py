@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from pgmpy.structure_score import BaseStructureScore, get_scoring_method
 
-from lv_pgmpy.engine.scorers import Scorer, patterns
+from lv_pgmpy.engine.rows import patterns
+from lv_pgmpy.engine.scorers import Scorer
 from lv_pgmpy.kernels.scoring import Bound, PythonFill
 from lv_pgmpy.lazy import lazy
 from lv_pgmpy.study import Study

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, gammaln
 
-from lv_pgmpy.engine.scorers import Features, Scorer, encode_rows
+from lv_pgmpy.engine.rows import encode_rows
+from lv_pgmpy.engine.scorers import Features, Scorer
 from lv_pgmpy.kernels.aliasing import Aliased, aliased
 from lv_pgmpy.kernels.bdeu import new_rising_tables
 from lv_pgmpy.kernels.counting import Rows, new_tally
@@ -58,7 +59,7 @@ class DiscreteStatistics(Transient):
     @lazy
     def _arrays(self) -> tuple[Rows, np.ndarray, np.ndarray]:
         study, experiment = self.study, self.study.row_experiment
-        rows = encode_rows(replace(study, targeted=np.zeros_like(study.targeted)), experiment)
+        rows = encode_rows(replace(study, targeted=np.zeros_like(study.targeted)), stratified=True)
         cut = np.empty((study.n_variables, study.n_experiments))
         for v, r in enumerate(study.n_states):
             counts = np.bincount(experiment * r + rows.codes[v], minlength=study.n_experiments * r).reshape(-1, r)

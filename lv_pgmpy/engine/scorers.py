@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from lv_pgmpy.engine.rows import encode_rows, patterns
 from lv_pgmpy.engine.splines import N_BENDS, Spline
 from lv_pgmpy.kernels.bdeu import BDeu, bdeu, new_rising_tables
-from lv_pgmpy.kernels.bitsets import empty_bitsets, pack
-from lv_pgmpy.kernels.counting import Rows, extents, new_tally
+from lv_pgmpy.kernels.counting import Rows, new_tally
 from lv_pgmpy.kernels.gaussian import gaussian, new_gaussian
 from lv_pgmpy.kernels.scoring import Bound, score_toggles
 from lv_pgmpy.lazy import Transient, lazy
@@ -59,34 +59,6 @@ class Scorer(Transient, ABC):
         """Raise whatever went wrong while compiled code was calling the score."""
 
 
-def patterns(counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct columns of `Study.counted`, as rows, and which of them each variable has."""
-    number: dict[bytes, int] = {}
-    pattern = np.array([number.setdefault(column.tobytes(), len(number)) for column in counted.T])
-    return np.frombuffer(b"".join(number), dtype=bool).reshape(len(number), -1), pattern
-
-
-def encode_rows(study: Study, *extra: np.ndarray) -> Rows:
-    """The study as codes and bitsets, with `extra` columns of codes after its variables."""
-    codes = np.array([*study.data, *extra], dtype=np.int16)
-    # What an experiment did not measure can only be a cause of something that it could not see.
-    codes = np.maximum(codes, 0, out=codes).view(np.uint16)
-    n_states = np.array([*study.n_states, *(column.max() + 1 for column in extra)])
-    offset = np.concatenate([[0], np.cumsum(n_states)])
-    bits = empty_bitsets(int(offset[-1]), study.n_rows)
-    step = max(1, (1 << 20) // (study.n_rows * int(n_states.max())))
-    for first in range(0, len(codes), step):
-        widths = n_states[first : first + step]
-        owner = np.repeat(np.arange(first, first + len(widths)), widths)
-        span = np.arange(offset[first], offset[first + len(widths)])
-        pack(codes[owner] == (span - offset[owner]).astype(np.uint16)[:, None], bits[span[0] : span[-1] + 1])
-    masks, pattern = patterns(study.counted)
-    counted = empty_bitsets(len(masks), study.n_rows)
-    for i, mask in enumerate(masks):
-        pack(np.repeat(mask, study.sizes)[None], counted[i : i + 1])
-    return Rows(codes, offset, bits, extents(bits), counted, masks @ study.sizes, pattern)
-
-
 class BDeuScorer(Scorer):
     """BDeu, with each node's own term over the rows in which it was not a target."""
 
@@ -102,7 +74,7 @@ class BDeuScorer(Scorer):
         return encode_rows(self.study)
 
     def _bind(self) -> Bound:
-        rows, ends = self._rows, np.empty(self.study.n_rows + 1, dtype=bool)
+        rows, ends = self._rows, np.empty(self._rows.codes.shape[1] + 1, dtype=bool)
         return bdeu(BDeu(rows, new_tally(rows), -1, self.equivalent_sample_size, new_rising_tables(), ends))
 
 

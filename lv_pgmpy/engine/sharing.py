@@ -10,9 +10,10 @@ from lv_pgmpy.engine.faint_arcs import with_faint_arcs
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
 from lv_pgmpy.engine.partial import GaussianStatistics, PartialScorer
 from lv_pgmpy.engine.restarts import run_starts, screened, seeds
+from lv_pgmpy.engine.rows import patterns
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
-from lv_pgmpy.engine.scorers import Scorer, default_scorer, patterns
+from lv_pgmpy.engine.scorers import Scorer, default_scorer
 
 # Refinement does the work of a long tabu walk, and does it better.
 TABU_LENGTH = 10

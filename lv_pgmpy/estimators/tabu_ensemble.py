@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from pgmpy.base import DAG
 from pgmpy.structure_score import BaseStructureScore
 
 from lv_pgmpy.consensus import Evidence
-from lv_pgmpy.engine.landscape import Plan
-from lv_pgmpy.engine.restarts import Ensemble
+from lv_pgmpy.engine.landscape import Plan, Start
+from lv_pgmpy.engine.restarts import Ensemble, run_starts
 from lv_pgmpy.engine.rules import Rules
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.estimators.score_based import ScoreBasedEstimator
@@ -39,6 +40,8 @@ class TabuEnsemble(ScoreBasedEstimator):
     ----------
     scores_ : array
         Each search's final score. See `CausalEstimator` for the other attributes.
+    best_graph_, best_score_ : DAG and float
+        Without resampling: the best search's graph, refined as in `TabuSearch`, and its score.
     n_starts_ : int
         How many searches ran.
 
@@ -92,7 +95,26 @@ class TabuEnsemble(ScoreBasedEstimator):
             study, self.scorer_factory(study), rules, self.tabu_length, Plan(patience=int(refine)), self.resample
         )
         landscape, found = ensemble.run(self.n_starts, seed, runner)
-        return Evidence(landscape.by_arc(found.frequencies), details={"scores": found.scores})
+        details: dict[str, Any] = {"scores": found.scores}
+        # A vote has no use for each experiment's best graph.
+        if runner.outermost and not self.resample:
+            plan = Plan(patience=1, origin=landscape.by_arc(found.best > 0))
+            best = run_starts(landscape, [Start(seed, False)], plan, runner.part(0))
+            details["best"] = float(best.scores[0]), np.argwhere(landscape.by_arc(best.best > 0))
+        return Evidence(landscape.by_arc(found.frequencies), details=details)
+
+    @property
+    def _best(self) -> tuple[float, np.ndarray]:
+        if "best" not in (details := self._fitted.evidence.details):
+            raise AttributeError("With resample=True each search scores other rows, so no graph is the best.")
+        return details["best"]
+
+    @property
+    def best_graph_(self) -> DAG:
+        graph, names = DAG(), self.study_.variables
+        graph.add_nodes_from(self.study_.columns)
+        graph.add_edges_from([(names[u], names[v]) for u, v in self._best[1]])
+        return graph
 
     @property
     def scores_(self) -> np.ndarray:
@@ -100,7 +122,7 @@ class TabuEnsemble(ScoreBasedEstimator):
 
     @property
     def best_score_(self) -> float:
-        return float(self.scores_.max())
+        return self._best[0]
 
     @property
     def n_starts_(self) -> int:

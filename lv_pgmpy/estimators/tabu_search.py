@@ -8,7 +8,7 @@ from pgmpy.structure_score import BaseStructureScore
 
 from lv_pgmpy.consensus import Evidence
 from lv_pgmpy.engine.landscape import Landscape, Plan, Start
-from lv_pgmpy.engine.restarts import run_starts, seeds
+from lv_pgmpy.engine.restarts import run_starts, screened, seeds
 from lv_pgmpy.engine.rules import Rules, arc_matrix
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.estimators.score_based import ScoreBasedEstimator
@@ -40,6 +40,7 @@ class TabuSearch(ScoreBasedEstimator):
         How many graphs a search remembers, and how many moves it makes without a new best. 0 is hill climbing.
     refine : bool
         After the tabu search, force each arc round in turn and climb again, while that finds better graphs.
+        Above 100 variables and without `start_dag`, a plain search first screens the candidate parents.
     max_indegree : int or None
         The most parents that a node may have.
     expert_knowledge : pgmpy ExpertKnowledge
@@ -112,8 +113,11 @@ class TabuSearch(ScoreBasedEstimator):
     def learn(self, study: Study, rules: Rules, seed: int, runner: Runner) -> Evidence:
         scorer = self.scorer_factory(study)(study)
         starts = [Start(s, random=i > 0) for i, s in enumerate(seeds(seed, self.n_starts))]
+        origin = self._origin(study, rules)
+        if self.refine and origin is None:
+            rules = screened(scorer, rules, self.tabu_length, seed, runner.part(0.5))
         landscape = Landscape(scorer, rules, self.tabu_length, self.n_starts)
-        plan = Plan(patience=1 if self.refine else 0, origin=self._origin(study, rules))
+        plan = Plan(patience=1 if self.refine else 0, origin=origin)
         found = run_starts(landscape, starts, plan, runner)
         dag, tied = landscape.by_arc(found.best > 0), landscape.by_arc(found.best == 1)
         frequencies = (dag & ~tied) + (tied | tied.T) / 2

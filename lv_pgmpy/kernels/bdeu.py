@@ -7,7 +7,7 @@ import numpy as np
 from numba import carray
 
 from lv_pgmpy.kernels.compiling import inlined, kernel
-from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, row_length, toggling
+from lv_pgmpy.kernels.counting import KEY, Rows, Tally, largest_count, n_states, row_length, toggling
 from lv_pgmpy.kernels.scoring import CompiledScore
 
 _TABULATED = 1024
@@ -60,7 +60,7 @@ def log_rising(table: np.ndarray, n: int) -> float:
 def _family(
     model: BDeu, v: int, _: np.ndarray, cells: np.ndarray, table: np.ndarray, width: int, n_configurations: float
 ) -> float:
-    r, most, ends = n_states(model.rows, v), model.rows.codes.shape[1], model.ends
+    r, most, ends = n_states(model.rows, v), largest_count(model.rows), model.ends
     place = int(min(n_configurations, 1e15))
     of_cell, of_configuration = model.rising[0, place * r % _TABLES], model.rising[1, place % _TABLES]
     tabulate_rising(of_cell, model.sample_size / (n_configurations * r), most)

@@ -12,6 +12,7 @@ import numpy as np
 
 from lv_pgmpy.kernels.bitsets import (
     COUNT_BITS,
+    ROWS_PER_BLOCK,
     TILE,
     WORDS_PER_BLOCK,
     count_common,
@@ -23,9 +24,10 @@ from lv_pgmpy.kernels.compiling import inlined, kernel
 # Past this many intersections for one candidate, a pass over the rows is cheaper.
 _INTERSECTIONS = 600
 _MASK_BYTES = 64 << 20
-# Candidates are counted in batches, and rows in stretches, that stay in the processor's cache.
+# Past this many strata, writing the masks costs more than their narrow spans save.
+_MOST_STRATA = 8
+# Candidates are counted in batches that stay in the processor's cache.
 _BATCH_ENTRIES = 8192
-_STRETCH_BLOCKS = 64
 # The columns of `Tally.cells`.
 COUNT, KEY, FIRST, STOP = range(4)
 
@@ -37,6 +39,7 @@ class Rows(NamedTuple):
     offset: np.ndarray  # variable v's states are numbered offset[v]:offset[v + 1] in `bits` and `extent`
     bits: np.ndarray  # the rows of each state
     extent: np.ndarray  # the first block, and the one past the last, in which each state has rows
+    stretches: np.ndarray  # a first block, the one past the last, and how many copies each of their rows stands for
     counted: np.ndarray  # bitsets of the rows that count towards a node's own term
     n_counted: np.ndarray
     pattern: np.ndarray  # which of `counted` is each node's
@@ -56,7 +59,11 @@ def new_tally(rows: Rows, n_strata: int = 1) -> Tally:
     """Scratch for `rows`. Each stratum has its own blocks, so its cells add nothing to the others' cost."""
     n_variables, n_rows = rows.codes.shape
     n_states = np.diff(rows.offset)
-    n_masks = int(_INTERSECTIONS * min(n_strata, rows.bits.shape[1] // WORDS_PER_BLOCK) / max(1, n_states.mean() - 1))
+    n_masks = int(
+        _INTERSECTIONS
+        * min(n_strata, _MOST_STRATA, rows.bits.shape[1] // WORDS_PER_BLOCK)
+        / max(1, n_states.mean() - 1)
+    )
     n_masks = (min(n_masks, _MASK_BYTES * 4 // n_rows) // TILE + 1) * TILE
     return Tally(
         cells=np.empty((2, n_rows + 1, 4), dtype=np.int64),
@@ -70,6 +77,13 @@ def new_tally(rows: Rows, n_strata: int = 1) -> Tally:
 @inlined
 def n_states(rows: Rows, v: int) -> int:
     return rows.offset[v + 1] - rows.offset[v]
+
+
+@inlined
+def largest_count(rows: Rows) -> int:
+    """A bound on any cell's count."""
+    last = rows.stretches[len(rows.stretches) - 1]
+    return rows.codes.shape[1] * last[2]
 
 
 @inlined
@@ -93,21 +107,24 @@ def _split(rows: Rows, tally: Tally, side: int, n_cells: int, as_bits: bool, var
         start = 0
         for u in variables[:taken]:
             codes, counts = rows.codes[u], table[start:]
-            for i in range(len(codes)):
-                counts[np.uint64(codes[i]) * np.uint64(stride) + np.uint64(cell_of[i])] += np.uint32(1)
+            for stretch in rows.stretches:
+                stop, copies = min(stretch[1] * ROWS_PER_BLOCK, len(codes)), np.uint32(stretch[2])
+                for i in range(np.uint64(stretch[0] * ROWS_PER_BLOCK), np.uint64(stop)):
+                    counts[np.uint64(codes[i]) * np.uint64(stride) + np.uint64(cell_of[i])] += copies
             start += n_states(rows, u) * stride
         return taken
-    for stretch in range(0, rows.bits.shape[1] // WORDS_PER_BLOCK, _STRETCH_BLOCKS):
+    for stretch in rows.stretches:
+        copies = stretch[2]
         for c in range(0, n_cells, TILE):
             first, stop, start = cells[c, FIRST], cells[c, STOP], c
             for t in range(c + 1, min(c + TILE, n_cells)):
                 first, stop = min(first, cells[t, FIRST]), max(stop, cells[t, STOP])
-            first, stop = max(first, stretch), min(stop, stretch + _STRETCH_BLOCKS)
+            first, stop = max(first, stretch[0]), min(stop, stretch[1])
             for u in variables[: taken if first < stop else 0]:
                 for state in range(rows.offset[u], rows.offset[u + 1] - 1):
                     packed = count_common(masks, c, rows.bits, state, first, stop)
                     for t in range(TILE):
-                        table[np.uint64(start + t)] += packed >> (t * COUNT_BITS) & ((1 << COUNT_BITS) - 1)
+                        table[np.uint64(start + t)] += (packed >> (t * COUNT_BITS) & ((1 << COUNT_BITS) - 1)) * copies
                     start += stride
                 start += stride
     start = 0

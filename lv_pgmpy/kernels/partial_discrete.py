@@ -16,7 +16,7 @@ from numba import carray
 
 from lv_pgmpy.kernels.bdeu import log_rising, tabulate_rising
 from lv_pgmpy.kernels.compiling import inlined, kernel
-from lv_pgmpy.kernels.counting import KEY, Rows, Tally, n_states, row_length, toggling
+from lv_pgmpy.kernels.counting import KEY, Rows, Tally, largest_count, n_states, row_length, toggling
 from lv_pgmpy.kernels.scoring import CompiledScore
 from lv_pgmpy.kernels.switching import CUT, REPLACE, SHARE, Switches, switching
 
@@ -212,7 +212,7 @@ _choose = switching(_fit_shared)
 def _family(
     model: PartialDiscrete, v: int, parents: np.ndarray, cells: np.ndarray, table: np.ndarray, width: int, _: float
 ) -> float:
-    groups, alone, r, most = model.groups, model.switches.alone, n_states(model.rows, v), model.rows.codes.shape[1]
+    groups, alone, r, most = model.groups, model.switches.alone, n_states(model.rows, v), largest_count(model.rows)
     tabulate_rising(model.rising[0], model.sample_size / r, most)
     tabulate_rising(model.rising[1], model.sample_size, most)
     n_experiments, digits = alone.shape[1], groups.digits

@@ -19,6 +19,7 @@ from lv_pgmpy.models.integration import N_POINTS, integrate
 from lv_pgmpy.models.mechanisms import Gaussian, Values
 from lv_pgmpy.models.network import Network
 from lv_pgmpy.study.new_rows import NewRows
+from lv_pgmpy.study.repeats import repeats
 from lv_pgmpy.study.study import is_missing
 
 # The most numbers that an island may need, for one row and for all.
@@ -27,6 +28,7 @@ MAX_WORK = 1 << 32
 _BATCH_SIZE = 1 << 21
 # Solving one more island costs Python about as long as numpy takes over this many numbers.
 _ISLAND_COST = 30_000
+_MANY_ROWS = 1000
 
 _Masks = tuple[np.ndarray, np.ndarray] | None
 
@@ -60,6 +62,9 @@ def log_likelihoods(network: Network, rows: NewRows) -> np.ndarray:
 def posteriors(network: Network, rows: NewRows, asked: Sequence[int]) -> list[np.ndarray]:
     """For each variable asked, its states' probabilities by rows, or its mean and standard deviation by rows."""
 
+    if len(rows.index) >= _MANY_ROWS and (found := _repeated_questions(network, rows, asked)) is not None:
+        return [answer[:, found[1]] for answer in posteriors(network, rows.part(found[0]), asked)]
+
     def answered(together: Sequence[int], most_work: int) -> list[np.ndarray]:
         parts = [_Inference(network, batch, together, most_work).posteriors() for batch in _batches(rows)]
         return [np.hstack(part) for part in zip(*parts, strict=True)]
@@ -71,6 +76,23 @@ def posteriors(network: Network, rows: NewRows, asked: Sequence[int]) -> list[np
             raise
     # One variable alone needs less of the network.
     return [answered([v], MAX_WORK // len(asked))[0] for v in asked]
+
+
+def _repeated_questions(network: Network, rows: NewRows, asked: Sequence[int]) -> tuple[np.ndarray, np.ndarray] | None:
+    """The `repeats` among the rows, by the only cells that the answers can depend on, if those are discrete."""
+    n_states, relevant, queue = network.study.n_states, set(asked), list(asked)
+    holding: dict[int, set[int]] = {}
+    for mechanism in network.mechanisms:
+        for v in mechanism.scope:
+            holding.setdefault(v, set()).update(mechanism.scope)
+    # The question reaches past a variable only where that is unobserved.
+    for v in queue:
+        queue += [u for u in holding[v] - relevant if is_missing(rows.data[u]).any()]
+        relevant |= holding[v]
+    if not n_states[list(relevant)].all():
+        return None
+    columns = [pair for v in relevant for pair in ((rows.data[v], n_states[v]), (rows.targeted[v], 2))]
+    return repeats(columns, len(rows.index))
 
 
 def _batches(rows: NewRows) -> Iterator[NewRows]:

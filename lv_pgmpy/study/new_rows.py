@@ -34,7 +34,7 @@ class NewRows:
     lacking: tuple[int, ...]
     unlabelled: bool
 
-    def part(self, rows: slice) -> "NewRows":
+    def part(self, rows: slice | np.ndarray) -> "NewRows":
         data = tuple(column[rows] for column in self.data)
         return replace(self, data=data, targeted=self.targeted[:, rows], index=self.index[rows])
 

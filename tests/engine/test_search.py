@@ -9,7 +9,8 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from small_studies import arcs, experiments, random_dag, targeted_rows
 
-from lv_pgmpy import EdgePrior, TabuEnsemble, TabuSearch
+from lv_pgmpy import EdgePrior, InterventionalBDeu, TabuEnsemble, TabuSearch
+from lv_pgmpy.datasets import simulate
 from lv_pgmpy.engine import restarts
 from lv_pgmpy.engine.runner import Runner
 from lv_pgmpy.engine.scorers import default_scorer
@@ -171,3 +172,12 @@ def test_a_search_starts_from_start_dag():
     ]:
         with pytest.raises(ValueError, match=message):
             climb(**options).fit(data.assign(d=a))
+
+
+def test_an_ensembles_best_graph_is_at_least_its_best_search():
+    study = simulate("child", random_state=0)
+    model = TabuEnsemble(3, random_state=0).fit(study.data, **study.design)
+    score = InterventionalBDeu(study.data, **study.design).score(model.best_graph_)
+    assert model.best_score_ == pytest.approx(score, abs=1e-3)
+    assert model.best_score_ >= model.scores_.max() - 1e-3
+    assert not hasattr(TabuEnsemble(3, resample=True).fit(study.data, **study.design), "best_graph_")
