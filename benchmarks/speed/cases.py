@@ -177,6 +177,7 @@ CASES: dict[str, list[Side]] = {
     "threads-vote": threads("LearnAndVote", ALARM_STUDY),
     "growth-rows": tenfold("TabuEnsemble", Simulated("alarm", 10_000), Simulated("alarm", 100_000)),
     "growth-rows-million": tenfold("TabuEnsemble", Simulated("alarm", 100_000), Simulated("alarm", 1_000_000)),
+    "growth-rows-search": tenfold("TabuSearch", Simulated("alarm", 100_000), Simulated("alarm", 1_000_000)),
     "growth-experiments": tenfold("LearnAndVote", ALARM_STUDY, Simulated("alarm", 500, 90)),
     "growth-experiments-partial": tenfold("PartialPooling", ALARM_STUDY, Simulated("alarm", 500, 90)),
     **{
