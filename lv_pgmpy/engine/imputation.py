@@ -216,6 +216,7 @@ def _draw_states(study: Study, v: int, rows: np.ndarray, clues: np.ndarray, rand
     with warnings.catch_warnings():
         # A fit that stopped early serves for a draw.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        model = LogisticRegression(C=10, tol=1e-3).fit(inputs[known], states)
+        # Heavier rows make a lighter penalty, whose own parameter scikit-learn 1.10 renames.
+        model = LogisticRegression(tol=1e-3).fit(inputs[known], states, sample_weight=np.full(len(states), 10.0))
     below = model.predict_proba(inputs[rows])[:, :-1].cumsum(axis=1)
     return model.classes_[(random.random((len(rows), 1)) >= below).sum(axis=1)]

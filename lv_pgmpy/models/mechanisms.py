@@ -164,7 +164,8 @@ class Softmax(_Linear):
 
         super().__init__(v, parents)
         design, n_states = self._design(study, values), study.n_states[v]
-        fitted = LogisticRegression(C=10.0, max_iter=1000).fit(design, values[v])
+        # Heavier rows make a lighter penalty, whose own parameter scikit-learn 1.10 renames.
+        fitted = LogisticRegression(max_iter=1000).fit(design, values[v], sample_weight=np.full(len(design), 10.0))
         # Of two classes, only the second has coefficients.
         given = fitted.classes_[-len(fitted.coef_) :]
         weights, self.intercept = np.zeros((design.shape[1], n_states)), np.full(n_states, -np.inf)
